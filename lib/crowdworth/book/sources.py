@@ -59,6 +59,8 @@ def parameterized(chapter: Chapter) -> NotebookNode:
     """The notebook as it is to be executed: no outputs, and the parameters of its file in `configs/`."""
     cells = [cell for cell in read_source(chapter).cells if not has_tag(cell, INJECTED_TAG)]
     notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNELSPEC, "papermill": {}})
+    for cell in cells:
+        cell.metadata.setdefault("tags", [])  # papermill expects the key.
     if parameters := read_parameters(chapter):
         comment = f"Set in {chapter.parameter_file.relative_to(chapter.root).as_posix()}"
         notebook = parameterize_notebook(notebook, parameters, comment=comment)

@@ -1,0 +1,34 @@
+title: How many independent forecasts are in a crowd?
+author: The crowdworth authors
+copyright: "2027"
+only_build_toc_files: true
+
+# crowdworth.book.extension executes the notebooks, through papermill, before Sphinx reads them.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+repository:
+  url: ""
+
+sphinx:
+  extra_extensions: [sphinx-mathjax-offline]
+  local_extensions:
+    crowdworth.book.extension: lib
+  recursive_update: true
+  config:
+    project: crowdworth
+    language: en
+    numfig: true
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    # Summaries are fetched, which browsers forbid in a book opened from disk.
+    html_show_search_summary: false
+    html_context: {default_mode: auto}
+    html_theme_options:
+      # The default adds a second search button, which breaks the menu on phones.
+      navbar_persistent: []
+      use_download_button: false
+      use_fullscreen_button: false

@@ -1,0 +1,183 @@
+"""The literal build command, on a two-notebook book with the project's own configuration."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+ROOT = Path(__file__).parents[1]
+FILES = {
+    "_toc.yml": "format: jb-book\nroot: index\nchapters:\n- file: notebooks/gain\n- file: notebooks/other\n",
+    "configs/notebooks/gain.yml": "gain: -0.25\n",
+    "notebooks/other.py": "# %% [markdown]\n# # Other\n\n# %%\nprint(1 + 1)\n",
+    "notebooks/gain.py": """\
+# %% [markdown]
+# # Gain
+
+# %% tags=["parameters"]
+gain = 99.0
+
+# %%
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from crowdworth.book import glue
+
+frame = pd.DataFrame({"method": ["sum"], "gain": [gain], "questions": [12000]})
+glue.glue_values(gain=gain, verdict="passed")
+glue.glue_table("gains", frame, digits=2)
+glue.glue_download("gains", frame)
+glue.glue_figure("line", plt.subplots()[0], alt="Empty axes")
+glue.glue_run_status(gain == -0.25, "The gain was changed.")
+if gain < 0:
+    glue.glue_download("losses", frame)
+
+# %% [markdown] tags=["published-only"]
+# The cell interprets.
+""",
+    "book/index.md": r"""# Home
+
+The gain is {glue:text}`notebooks/gain.ipynb::gain:.3f` and it {glue:text}`notebooks/gain.ipynb::verdict`.
+Get {download}`the fits <notebooks/glued/gains.csv>`.
+
+:::{published-only}
+The page *interprets*.
+:::
+
+$$
+\ell = a + b + c + d + e + f + g + h + i + j + k + l + m + n + o + p + q + r + s + t + u + v + w + x + y
+$$ (long)
+
+```{figure} notebooks/glued/line.png
+A line.
+```
+
+````{table} Gains.
+```{include} notebooks/glued/gains.md
+```
+````
+""",
+}
+
+
+def run(root, *arguments):
+    return subprocess.run(
+        [sys.executable, *arguments],
+        cwd=root,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        check=False,
+    )
+
+
+def build(root):
+    return run(root, "-c", "from jupyter_book.cli.main import main; main()", "build", "book/")
+
+
+def executed_by_build(root):
+    result = build(root)
+    assert result.returncode == 0, result.stdout
+    assert not re.search(r"WARNING|Warning", result.stdout), result.stdout
+    return set(re.findall(r"Executed notebooks/(\w+)", result.stdout))
+
+
+def page(root, name):
+    return BeautifulSoup((root / f"_build/html/{name}.html").read_bytes(), "html.parser")
+
+
+def edit(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    root = tmp_path_factory.mktemp("mini") / "project"
+    shutil.copytree(ROOT / "book/_static", root / "book/_static")
+    for name in ("_config.yml", "book/_toc.yml"):
+        shutil.copy(ROOT / name, root / name)
+    for name, text in FILES.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, "utf-8")
+    assert executed_by_build(root) == {"gain", "other"}
+    return root, shutil.copytree(root, root.with_name("snapshot"))
+
+
+@pytest.fixture
+def book(first_build):
+    """The book just after its first build, at the same path, since Sphinx's cache records it."""
+    root, snapshot = first_build
+    shutil.rmtree(root)
+    return shutil.copytree(snapshot, root)
+
+
+def test_published_run_shows_what_was_glued(book):
+    home, chapter = page(book, "index"), page(book, "notebooks/gain")
+    assert "The gain is −0.250 and it passed." in home.text
+    assert "The page interprets." in home.text
+    assert "The cell interprets." in chapter.text
+    assert "Not the published run" not in home.text
+    assert "99.0" not in chapter.text
+    for shown in (home, chapter):
+        assert [cell.text for cell in shown.article.select("td.text-right")] == ["−0.25", "12,000"]
+        assert [image["alt"] for image in shown.article("img")] == ["Empty axes"]
+        assert not shown.select("script[src^=http], link[href^=http]")
+    assert {name: (book / name).read_text("utf-8") for name in FILES} == FILES
+
+
+def test_prose_edit_rereads_one_page_and_executes_nothing(book):
+    edit(book / "book/index.md", "The gain is", "The gain was")
+    output = build(book).stdout
+    assert "Executed notebooks" not in output
+    assert "0 added, 1 changed" in output
+    assert "The gain was −0.250" in page(book, "index").text
+
+
+def test_changed_parameter_leaves_nothing_stale_and_marks_every_page(book):
+    edit(book / "configs/notebooks/gain.yml", "-0.25", "0.5")
+    assert executed_by_build(book) == {"gain"}
+    home = page(book, "index")
+    assert "The gain is 0.500" in home.text
+    assert home.select_one("td.text-right").text == "0.50"
+    assert "sum,0.5," in (book / "_build/html" / home.select_one("a.download")["href"]).read_text()
+    assert not (book / "book/notebooks/glued/losses.csv").exists()
+    for name in ("index", "notebooks/gain", "notebooks/other", "search"):
+        assert "The gain was changed." in page(book, name).select_one(".unpublished").text
+        assert "interprets" not in page(book, name).text
+    assert home.select(".withheld")
+
+
+def test_key_that_no_notebook_glues_fails_every_time(book):
+    edit(book / "notebooks/gain.py", "verdict=", "verdikt=")
+    for result in (build(book), build(book)):
+        assert result.returncode != 0
+        assert "'verdict' not found" in result.stdout
+
+
+def test_notebook_that_raises_fails_every_time(book):
+    edit(book / "notebooks/other.py", "1 + 1", "1 / 0")
+    for result in (build(book), build(book)):
+        assert result.returncode != 0
+        assert "notebooks/other failed" in result.stdout
+        assert "ZeroDivisionError" in result.stdout
+
+
+def test_refreshed_pair_passes_nbval_and_honours_an_edit_to_the_ipynb(book):
+    refreshed = run(book, "-m", "crowdworth.book.pairs")
+    assert refreshed.returncode == 0, refreshed.stdout
+    assert len(refreshed.stdout.splitlines()) == 2
+    assert str(book) not in (book / "notebooks/gain.ipynb").read_text("utf-8")
+    validated = run(book, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks/gain.ipynb")
+    assert validated.returncode == 0, validated.stdout
+
+    edit(book / "notebooks/other.ipynb", "1 + 1", "6 * 7")
+    os.utime(book / "notebooks/other.ipynb", (0, 0))
+    assert "other" in executed_by_build(book)
+    assert page(book, "notebooks/other").select_one(".cell_output").text.strip() == "42"

@@ -1,0 +1,21 @@
+"""Pool forecasts from people or models that share evidence."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "ScalarDiscount": "crowdworth.pools.scalar",
+    "SourceGroups": "crowdworth.pools.groups",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'crowdworth' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Forecasts in, one forecast out. Nothing here can see the simulator."""

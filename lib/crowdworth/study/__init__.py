@@ -1,0 +1,1 @@
+"""The study: configs, random streams, simulator, runner, ledger and analysis."""

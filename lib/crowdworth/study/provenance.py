@@ -1,0 +1,52 @@
+"""Hashes of what decides a result: the config and the source files."""
+
+import json
+import platform
+from hashlib import file_digest, sha256
+from importlib.metadata import version
+from pathlib import Path
+
+from crowdworth.study.config import Config
+
+PACKAGE = Path(__file__).parents[1]
+# The modules that compute a ledger's contents, and all that they import; a test keeps the list whole.
+STUDY_SOURCES = (
+    "pools/base.py",
+    "pools/correlation.py",
+    "pools/formulas.py",
+    "pools/groups.py",
+    "pools/scalar.py",
+    "scoring.py",
+    "study/analysis.py",
+    "study/config.py",
+    "study/diagnostics.py",
+    "study/experiment.py",
+    "study/ledger.py",
+    "study/simulator.py",
+    "study/streams.py",
+    "study/twister.py",
+)
+_LIBRARIES = ("crowdworth", "numpy", "scipy", "scikit-learn", "pandas", "pyarrow")
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def text_hash(path: Path) -> str:
+    """The same for either kind of line ending, so that a Windows checkout agrees."""
+    return sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def source_hashes(sources: tuple[str, ...] = STUDY_SOURCES) -> dict[str, str]:
+    return {name: text_hash(PACKAGE / name) for name in sources}
+
+
+def result_key(config: Config, sources: dict[str, str]) -> str:
+    """Two runs with one key give the same results."""
+    return sha256(json.dumps([config.digest(), sources], sort_keys=True).encode()).hexdigest()
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}

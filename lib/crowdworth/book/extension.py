@@ -68,6 +68,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("unpublished_reasons", [], "env")
     app.add_config_value("notebook_outputs", "", "env")
     app.add_directive(published.PUBLISHED_ONLY, published.PublishedOnly)
+    app.add_role(published.PUBLISHED_ONLY, published.PublishedOnlyRole())
     app.add_role_to_domain("glue", "text", presentation.GlueText(), override=True)
     # Early, so that the pages exist when the table of contents is read.
     app.connect("config-inited", prepare_notebooks, priority=100)

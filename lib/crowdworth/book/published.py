@@ -6,7 +6,7 @@ from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.util.docutils import SphinxDirective
+from sphinx.util.docutils import SphinxDirective, SphinxRole
 
 PUBLISHED_ONLY = "published-only"
 WITHHELD = "A passage about the published results is left out here, because this is not the published run."
@@ -21,6 +21,13 @@ class PublishedOnly(SphinxDirective):
         if self.config.unpublished_reasons:
             return [nodes.paragraph(text=WITHHELD, classes=["withheld"])]
         return self.parse_content_to_nodes()
+
+
+class PublishedOnlyRole(SphinxRole):
+    """The same for a few words, such as the finding in a caption."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        return [] if self.config.unpublished_reasons else [nodes.Text(self.text)], []
 
 
 def withheld_cell(source: str) -> str:

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from crowdworth.study.experiment import Sample, Trial
 
+MANIFEST = "manifest.json"
 FORMAT = "crowdworth-ledger"
 VERSION = 1
 METHODS = [

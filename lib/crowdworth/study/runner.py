@@ -11,9 +11,10 @@ from joblib import Parallel, delayed
 
 from crowdworth.errors import InputError
 from crowdworth.study.config import Config
+from crowdworth.study.ledger import MANIFEST
 from crowdworth.study.provenance import file_hash, result_key, source_hashes, versions
 from crowdworth.study.published import is_published
-from crowdworth.study.workspace import MANIFEST, Workspace
+from crowdworth.study.workspace import Workspace
 
 Progress = Callable[[int, int], None]
 
@@ -27,6 +28,9 @@ def run(
     `progress(done, total)` is called as repetitions finish.
     """
     out, sources = Path(out).absolute(), source_hashes()
+    nearest = next(path for path in (out, *out.parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out: {nearest} is a file; give a folder, or a new name for one.")
     workspaces = [Workspace(config, result_key(config, sources), out) for config in _distinct(configs)]
     pending = _unfinished(workspaces)  # Refuses before anything is written.
     out.mkdir(parents=True, exist_ok=True)
@@ -76,7 +80,7 @@ def _is_finished(workspace: Workspace) -> bool:
     fix = "Choose another --out, or move or delete that folder."
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        key, files, config = manifest["key"], manifest["files"], manifest["config"]
+        key, files, config = manifest["key"], dict(manifest["files"]), dict(manifest["config"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} exists and is not a finished result. {fix}") from error
     if key != workspace.key:

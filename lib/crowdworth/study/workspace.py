@@ -17,7 +17,6 @@ from crowdworth.study.diagnostics import summarise
 from crowdworth.study.experiment import trials
 from crowdworth.study.provenance import file_hash
 
-MANIFEST = "manifest.json"
 _THREADS = ThreadpoolController()
 
 
@@ -94,6 +93,6 @@ class Workspace:
             files[f"{name}.csv"] = file_hash(self._ledger / f"{name}.csv")
         header = {"format": ledger.FORMAT, "version": ledger.VERSION, "key": self.key}
         contents = header | manifest | {"config": self.config.resolved(), "files": files}
-        (self._ledger / MANIFEST).write_text(json.dumps(contents, indent=1) + "\n")
+        (self._ledger / ledger.MANIFEST).write_text(json.dumps(contents, indent=1) + "\n")
         self._ledger.rename(self.destination)
         shutil.rmtree(self._root.parent, ignore_errors=True)

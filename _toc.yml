@@ -1,0 +1,24 @@
+format: jb-book
+root: index
+parts:
+  - caption: The study
+    chapters:
+      - file: article
+      - file: notebooks/scorecard
+  - caption: The study, step by step
+    chapters:
+      - file: notebooks/model
+      - file: notebooks/stage1
+      - file: notebooks/stage2
+      - file: notebooks/stage3
+  - caption: Manual
+    chapters:
+      - file: manual/rerun
+      - file: manual/speed
+  - caption: Appendices
+    chapters:
+      - file: appendix/primary
+      - file: appendix/stress
+      - file: appendix/sensitivity
+      - file: appendix/protocol
+      - file: appendix/literature

@@ -1,0 +1,2 @@
+config: production-primary-v1.yml
+seed: null

@@ -1,0 +1,2 @@
+configs: exploratory-stress-*.yml
+seed: null

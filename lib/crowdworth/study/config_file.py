@@ -1,5 +1,6 @@
 """Read a config file, or say in one message what is wrong with it."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,29 +12,48 @@ from crowdworth.study.config import Condition, Config, Gate, Grid
 
 Model = TypeVar("Model", bound=BaseModel)
 _SECTIONS: dict[Any, type[BaseModel]] = {"conditions": Condition, "grid": Grid, "gates": Gate}
+_INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """PyYAML would let a repeated key silently replace the first."""
+class _ConfigLoader(yaml.SafeLoader):
+    """YAML without the readings that would silently change an experiment."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        """PyYAML would let a repeated key replace the first."""
         keys = [key.value for key, _ in node.value]
         for at, (key, _) in enumerate(node.value):
             if key.value in keys[:at]:
                 raise yaml.MarkedYAMLError(None, None, f"{key.value}: given twice", key.start_mark)
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | float | str:
+        """PyYAML would read 010 as 8 and 1:30 as 90. What is not decimal stays text, and is refused later."""
+        text = self.construct_scalar(node)
+        try:
+            return int(text) if node.tag == _INT else float(text)
+        except ValueError:
+            return text
+
+
+_ConfigLoader.add_constructor(_INT, _ConfigLoader.construct_decimal)
+_ConfigLoader.add_constructor(_FLOAT, _ConfigLoader.construct_decimal)
+# PyYAML would take 09, 1e-3 and -.5 for text.
+_ConfigLoader.add_implicit_resolver(_INT, re.compile(r"[-+]?\d+$"), list("-+0123456789"))
+_ConfigLoader.add_implicit_resolver(
+    _FLOAT, re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"), list("-+.0123456789")
+)
+
 
 def read_settings(path: Path) -> dict:
     """The file's top-level mapping."""
     try:
-        settings = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        settings = yaml.load(path.read_bytes(), _ConfigLoader)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from error
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from error
     if not isinstance(settings, dict):
         raise InputError(
@@ -69,5 +89,12 @@ def _explain(model: type[BaseModel], fault: dict) -> str:
         return f"{key}: missing; required are {', '.join(required)}"
     if fault["type"] == "value_error":
         return ": ".join(filter(None, [key, str(fault["ctx"]["error"])]))
+    if fault["type"] == "too_short":
+        return f"{key}: should be a list of at least one item, not an empty one"
     allowed = fault["msg"].removeprefix("Input ").replace("tuple", "list").replace("Tuple", "list")
+    if fault["type"] == "model_type":
+        keys = _SECTIONS.get(location[0], model).model_fields
+        allowed = f"should be `key: value` pairs, with the keys {', '.join(keys)}"
+    elif fault["type"] == "string_pattern_mismatch":
+        allowed = "should start with a letter or digit, and hold only those and . _ -"
     return f"{key}: {allowed}, not {fault['input']!r:.60}"

@@ -115,6 +115,8 @@ class Pool(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.classifier_tags.multi_class = False
+        # A pool is accurate only on features that are forecasts of the label.
+        tags.classifier_tags.poor_score = True
         return tags
 
 

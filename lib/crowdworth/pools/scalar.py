@@ -38,6 +38,8 @@ class ScalarDiscount(Pool):
     """
 
     def _learn(self, forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray | None) -> None:
+        if not len(outcomes):
+            raise ValueError("ScalarDiscount needs at least 1 resolved question; got n_samples=0.")
         self.multiplier_ = fit_multiplier(summed(forecasts), outcomes)
 
     def _pool(self, forecasts: np.ndarray) -> np.ndarray:

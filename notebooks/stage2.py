@@ -36,7 +36,7 @@ from crowdworth.figures.model import wrong_way_plane
 
 # %%
 results = run_phases(configs, seed=seed)
-print(results.counts())
+print("{cells} cells, {fits:,} fits, {test_questions:,} test questions".format(**results.counts()))
 
 # %% [markdown]
 # ## The map

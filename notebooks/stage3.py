@@ -85,7 +85,7 @@ print("exact weights", np.round(cell.crowd.weights, 3))
 
 # %%
 glue_table("primary_scores", score_table(cell))
-glue_table("primary_gates", gate_table(cell, digits=6))
+glue_table("primary_gates", gate_table(cell, digits=6), digits=6)
 
 # %%
 glue_figure(

@@ -34,7 +34,9 @@ def execute(chapter: Chapter, notebook: NotebookNode, exports: Path | None = Non
 
         @property
         def kernel_spec(self) -> KernelSpec:
-            return KernelSpec(**get_kernel_dict(), env={EXPORTS_VARIABLE: str(exports or "")})
+            # Shutting a kernel down interrupts it, which it would sometimes log as an error.
+            quiet = get_kernel_dict(extra_arguments=["--log-level=CRITICAL"])
+            return KernelSpec(**quiet, env={EXPORTS_VARIABLE: str(exports or "")})
 
     with TemporaryDirectory() as scratch:
         source = Path(scratch, "source.ipynb")

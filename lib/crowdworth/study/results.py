@@ -36,7 +36,6 @@ class Phase:
             return pd.read_parquet(self.folder / "fits")
         return pd.read_csv(
             self.folder / f"{name}.csv",
-            float_precision="round_trip",
             dtype={"condition": str},
             keep_default_na=False,
             na_values=[""],
@@ -69,7 +68,7 @@ class Cell:
 
     @property
     def diagnostics(self) -> pd.Series:
-        return self.table("cells").iloc[0]
+        return self.table("cells").astype(object).iloc[0]
 
     def score(self, method: str, metric: str = "log_loss") -> float:
         return self.table("methods").set_index("method").loc[method, metric]

@@ -11,9 +11,15 @@ parts:
       - file: notebooks/stage1
       - file: notebooks/stage2
       - file: notebooks/stage3
+  - caption: Beyond the study
+    chapters:
+      - file: notebooks/evidence
   - caption: Manual
     chapters:
       - file: manual/rerun
+      - file: manual/freeze
+      - file: manual/ledger
+      - file: manual/verify
       - file: manual/speed
   - caption: Appendices
     chapters:

@@ -1,4 +1,4 @@
-"""Time the 12 published phases through `crowdworth run`: `python benchmarks/study.py`."""
+"""Time `run` and `verify` on the 12 published phases: `python benchmarks/study.py`."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,18 +14,22 @@ PUBLISHED_PHASES = (
     "source-inference-primary-v1",
     *(f"source-inference-sensitivity-m{train}-v1" for train in (100, 400, 2000)),
 )
-TARGET_CPU_IN_Y = 0.8
+TARGET_CPU_IN_Y = {"run": 0.8, "verify": 3.5}
 
 
 def main() -> None:
     yardstick = measure_yardstick()
     with TemporaryDirectory() as out:
-        cost = measure_command("run", *(CONFIGS / f"{phase}.yml" for phase in PUBLISHED_PHASES), "--out", out)
-        megabytes = folder_megabytes(Path(out))
-    verdict = "met" if cost.cpu <= TARGET_CPU_IN_Y * yardstick else "missed"
-    print(cost.report(yardstick))
-    print(f"ledger  {megabytes:7.0f} MB")
-    print(f"target: at most {TARGET_CPU_IN_Y} Y of CPU, {verdict}")
+        configs = [CONFIGS / f"{phase}.yml" for phase in PUBLISHED_PHASES]
+        costs = {"run": measure_command("run", *configs, "--out", out)}
+        print(f"ledger  {folder_megabytes(Path(out)):7.0f} MB")
+        costs["verify"] = measure_command("verify", out)
+    for command, cost in costs.items():
+        target = TARGET_CPU_IN_Y[command]
+        print(
+            f"\n{command}: at most {target} Y of CPU, {'met' if cost.cpu <= target * yardstick else 'missed'}"
+        )
+        print(cost.report(yardstick))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 # Stage 2, exploratory: crowds with one shared source.
 phase: exploratory-stress-exchangeable-m200-v1
+protocol: protocols/stages-1-and-2.md
 stage: 2
 seed: 84173001
 train: 200

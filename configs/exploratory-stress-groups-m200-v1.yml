@@ -1,5 +1,6 @@
 # Stage 2, exploratory: crowds split between sources.
 phase: exploratory-stress-groups-m200-v1
+protocol: protocols/stages-1-and-2.md
 stage: 2
 seed: 84173101
 train: 200

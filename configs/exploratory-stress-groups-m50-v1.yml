@@ -1,5 +1,6 @@
 # Stage 2, exploratory: crowds split between sources.
 phase: exploratory-stress-groups-m50-v1
+protocol: protocols/stages-1-and-2.md
 stage: 2
 seed: 84173100
 train: 50

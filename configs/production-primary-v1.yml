@@ -1,5 +1,6 @@
 # Stage 1, frozen: can one learned discount correct for evenly shared evidence?
 phase: production-primary-v1
+protocol: protocols/stages-1-and-2.md
 stage: 1
 seed: 73190842
 train: 200

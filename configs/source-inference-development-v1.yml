@@ -1,5 +1,6 @@
 # Stage 3's pilot: it checks that the code runs, and is left out of every count and inference.
 phase: source-inference-development-v1
+protocol: protocols/stage-3.md
 stage: 3
 seed: 95174200
 bootstrap_seed: 95174999

@@ -1,5 +1,6 @@
 # Stage 3, frozen follow-up: do learned groups repair the nine-plus-one failure?
 phase: source-inference-primary-v1
+protocol: protocols/stage-3.md
 stage: 3
 seed: 95174300
 bootstrap_seed: 95174999

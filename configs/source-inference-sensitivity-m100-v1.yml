@@ -1,5 +1,6 @@
 # Stage 3, descriptive: the group learner across partitions and overlaps.
 phase: source-inference-sensitivity-m100-v1
+protocol: protocols/stage-3.md
 stage: 3
 seed: 95174400
 bootstrap_seed: 95174999

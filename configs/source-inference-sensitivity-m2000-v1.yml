@@ -1,5 +1,6 @@
 # Stage 3, descriptive: the group learner across partitions and overlaps.
 phase: source-inference-sensitivity-m2000-v1
+protocol: protocols/stage-3.md
 stage: 3
 seed: 95174402
 bootstrap_seed: 95174999

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from crowdworth.study import runner
-from crowdworth.study.config_file import load_config
+from crowdworth.study.design import Design
 from crowdworth.study.results import Phase, Results
 from crowdworth.study.scorecard import (
     AGREES,
@@ -24,7 +24,7 @@ CONFIG = Path(__file__).parents[1] / "configs" / f"{PHASE}.yml"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("published")
-    runner.run([load_config(CONFIG)], out)
+    runner.run([Design.load(CONFIG)], out)
     return out / PHASE
 
 
@@ -49,7 +49,7 @@ def test_a_changed_config_is_marked_and_not_failed(tmp_path):
     changed.write_text(
         CONFIG.read_text().replace("repetitions: 12", "repetitions: 2").replace(", 1]\n  s", "]\n  s")
     )
-    runner.run([load_config(changed)], tmp_path, jobs=1)
+    runner.run([Design.load(changed)], tmp_path, jobs=1)
     results = Results([Phase(tmp_path / PHASE)])
     card = scorecard(results)
     assert set(card["verdict"][card["phase"] == PHASE]) == {CHANGED}

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from crowdworth.errors import InputError
+from crowdworth.errors import CheckFailed, InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -29,9 +29,9 @@ def main() -> None:
 def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except (InputError, OSError) as error:
+    except (CheckFailed, InputError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(2) from error
+        raise typer.Exit(1 if isinstance(error, CheckFailed) else 2) from error
 
 
 @contextmanager
@@ -53,16 +53,60 @@ def run(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Each phase goes into DIR/<phase>/.")],
     seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Replace each config's seed.")] = None,
     jobs: Jobs = None,
+    lock: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Refuse what differs from this lock.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,
 ) -> None:
-    """Run phases of the study."""
+    """Run phases of the study, or resume them."""
     from crowdworth.study import runner
-    from crowdworth.study.config_file import load_config
+    from crowdworth.study.design import Design
     from crowdworth.study.published import is_published
 
     with _plain_errors(), _progress_bar("Running") as progress:
-        loaded = [load_config(path, seed) for path in configs]
-        computed = runner.run(loaded, out, jobs=jobs, progress=progress)
-    for config in loaded:
-        status = "computed" if computed[config.phase] else "already there"
+        designs = [Design.load(path, seed) for path in configs]
+        computed = runner.run(designs, out, jobs=jobs, lock=lock, scheduler=scheduler, progress=progress)
+    for config in (design.config for design in designs):
+        status = "computed" if config.phase in computed else "already there"
         origin = "the published run" if is_published(config) else "not the published run"
         typer.echo(f"{out / config.phase}: {status} ({origin})")
+    if lock and any(design.config.phase not in computed for design in designs):
+        typer.echo("What was already there keeps the record of the lock that it ran under, if any.")
+
+
+@app.command()
+def freeze(
+    configs: Configs,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The lock to write, or to amend.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why; an amendment needs one.")] = "",
+    rerun: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PHASE[/CONDITION]", help="What an amendment withdraws; repeatable."),
+    ] = None,
+) -> None:
+    """Hash configs, protocols and sources into a lock."""
+    from crowdworth.study import lock
+    from crowdworth.study.design import Design
+
+    with _plain_errors():
+        entry = lock.freeze([Design.load(path) for path in configs], out, reason, rerun or [])
+    if entry is None:
+        typer.echo(f"{out}: nothing has changed.")
+    elif entry.changed or entry.rerun:
+        typer.echo(f"{out}: amended on {entry.date}. To rerun: {', '.join(entry.rerun) or 'nothing'}.")
+    else:
+        typer.echo(f"{out}: locked on {entry.date}.")
+
+
+@app.command()
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `run` wrote, or one phase of it.")],
+    jobs: Jobs = None,
+) -> None:
+    """Recompute a ledger with a second program, and write a receipt."""
+    from crowdworth import verifier
+
+    with _plain_errors(), _progress_bar("Verifying") as progress:
+        receipt = verifier.verify([folder], jobs=jobs, progress=progress)
+    typer.echo(receipt.summary())
+    raise typer.Exit(0 if receipt.passed else 1)

@@ -6,8 +6,7 @@ from pathlib import Path
 from crowdworth.book.glue import glue_run_status, glue_values
 from crowdworth.errors import InputError
 from crowdworth.study import runner
-from crowdworth.study.config_file import load_config
-from crowdworth.study.provenance import result_key, source_hashes
+from crowdworth.study.design import Design, result_key
 from crowdworth.study.results import Cell, Phase, Results, partition_label
 
 ROOT = Path(__file__).parents[3]
@@ -18,18 +17,24 @@ def results_folder() -> Path:
     return Path(os.environ.get("CROWDWORTH_RESULTS") or ROOT / "results")
 
 
-def run_phases(*patterns: str, seed: int | None = None) -> Results:
-    """Run, or find already run, the configs in `configs/` that match. `seed` replaces theirs."""
-    phases = []
+def load_designs(*patterns: str, seed: int | None = None) -> list[Design]:
+    """The designs in `configs/` that match. `seed` replaces theirs."""
+    designs = []
     for pattern in patterns:
         paths = sorted(CONFIGS.glob(pattern))
         if not paths:
             raise InputError(f"No file in configs/ matches {pattern}")
-        for path in paths:
-            config = load_config(path, seed)
-            out = results_folder() / result_key(config, source_hashes())[:16]
-            runner.run([config], out)
-            phases.append(Phase(out / config.phase))
+        designs += [Design.load(path, seed) for path in paths]
+    return designs
+
+
+def run_phases(*patterns: str, seed: int | None = None) -> Results:
+    """Run those designs, or find them already run, and tell the book if any is not as published."""
+    phases = []
+    for design in load_designs(*patterns, seed=seed):
+        out = results_folder() / result_key(design.hashes())[:16]
+        runner.run([design], out)
+        phases.append(Phase(out / design.config.phase))
     changed = [phase.config.phase for phase in phases if not phase.published]
     glue_run_status(not changed, f"The settings of {', '.join(changed)} differ from the study's.")
     return Results(phases)

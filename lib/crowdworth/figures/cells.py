@@ -34,7 +34,7 @@ def losses_by_repetition(cell: Cell) -> Figure:
 
 @styled
 def gates(cell: Cell) -> Figure:
-    """Each gate's repetitions, their mean with its interval, and the line that the interval must stay under."""
+    """Each gate's repetitions, their mean with its interval, and the line to stay under."""
     declared = list(cell.table("gates").itertuples())
     figure = canvas(0.4 + 1.5 * len(declared))
     for at, gate in enumerate(declared):
@@ -110,8 +110,8 @@ def small_sample_failures(*cells: Cell) -> Figure:
                 va="center",
                 color=MUTED,
             )
-        title = f"{partition_label(cell.crowd.partition)}, overlap {cell.crowd.overlap:g}, {cell.config.train:,} questions"
-        axes.set(title=title, xlabel="Fitted multiplier α")
+        crowd = f"{partition_label(cell.crowd.partition)}, overlap {cell.crowd.overlap:g}"
+        axes.set(title=f"{crowd}, {cell.config.train:,} questions", xlabel="Fitted multiplier α")
         axes.margins(0.14)
     panels[0].set_ylabel("Regret (nats)")
     return figure

@@ -75,6 +75,7 @@ class Gate(Section):
 
 class Config(Section):
     phase: Name
+    protocol: StrictStr | None = None
     stage: StrictInt = Field(ge=1, le=3)
     seed: Seed
     bootstrap_seed: Seed = 95174999
@@ -106,7 +107,7 @@ class Config(Section):
     def resolved(self) -> dict:
         """Everything that decides results, as plain data, with the grid spelled out."""
         conditions = [{"name": name, **vars(crowd)} for name, crowd in self.cells.items()]
-        return self.model_dump(exclude={"grid", "conditions"}) | {"conditions": conditions}
+        return self.model_dump(exclude={"grid", "conditions", "protocol"}) | {"conditions": conditions}
 
     def digest(self) -> str:
         """A hash of `resolved`, so comments and layout in the file do not count."""

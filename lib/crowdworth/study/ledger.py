@@ -1,12 +1,16 @@
 """The ledger's Parquet files: every question, prediction and fitted state of one repetition."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crowdworth.study.experiment import Sample, Trial
+if TYPE_CHECKING:
+    from crowdworth.study.experiment import Sample, Trial
 
 MANIFEST = "manifest.json"
 FORMAT = "crowdworth-ledger"

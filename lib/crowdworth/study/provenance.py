@@ -1,12 +1,9 @@
-"""Hashes of what decides a result: the config and the source files."""
+"""The source files and library versions behind a result."""
 
-import json
 import platform
 from hashlib import file_digest, sha256
 from importlib.metadata import version
 from pathlib import Path
-
-from crowdworth.study.config import Config
 
 PACKAGE = Path(__file__).parents[1]
 # The modules that compute a ledger's contents, and all that they import; a test keeps the list whole.
@@ -43,10 +40,9 @@ def source_hashes(sources: tuple[str, ...] = STUDY_SOURCES) -> dict[str, str]:
     return {name: text_hash(PACKAGE / name) for name in sources}
 
 
-def result_key(config: Config, sources: dict[str, str]) -> str:
-    """Two runs with one key give the same results."""
-    return sha256(json.dumps([config.digest(), sources], sort_keys=True).encode()).hexdigest()
-
-
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+# An edit made after the import does not change the code that runs, and must not be credited with its results.
+LOADED_SOURCES = source_hashes()

@@ -4,26 +4,24 @@ import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
-import pyarrow.parquet as pq
-from threadpoolctl import ThreadpoolController
 
+from crowdworth.errors import InputError
+from crowdworth.files import write_whole
 from crowdworth.study import ledger
 from crowdworth.study.analysis import analyse
 from crowdworth.study.config import Config
-from crowdworth.study.diagnostics import summarise
-from crowdworth.study.experiment import trials
+from crowdworth.study.design import result_key
 from crowdworth.study.provenance import file_hash
 
-_THREADS = ThreadpoolController()
+UNFINISHED = ".unfinished"
 
 
 @dataclass(frozen=True)
 class Workspace:
     config: Config
-    key: str
+    hashes: dict  # the design's, from before the run
     out: Path
 
     @property
@@ -31,59 +29,62 @@ class Workspace:
         return self.out / self.config.phase
 
     @property
-    def _root(self) -> Path:
-        return self.out / ".unfinished" / self.config.phase / self.key[:16]
+    def root(self) -> Path:
+        return self.out / UNFINISHED / self.config.phase / result_key(self.hashes)[:16]
 
     @property
     def _ledger(self) -> Path:
-        return self._root / "ledger"
+        return self.root / "ledger"
 
-    def _receipt(self, repetition: int) -> Path:
-        return self._root / f"{repetition}.json"
+    def _record(self, repetition: int) -> Path:
+        return self.root / f"{repetition}.json"
+
+    def is_finished(self) -> bool:
+        """Whether the destination holds this very result. If it holds anything else, refuse."""
+        folder = self.destination
+        if not folder.exists():
+            return False
+        fix = "Choose another --out, or move or delete that folder."
+        try:
+            manifest = json.loads((folder / ledger.MANIFEST).read_bytes())
+            key, files, config = manifest["key"], dict(manifest["files"]), dict(manifest["config"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder} exists and is not a finished result. {fix}") from error
+        if key != result_key(self.hashes):
+            wanted = json.loads(json.dumps(self.config.resolved()))
+            changed = [name for name in wanted if wanted[name] != config.get(name)]
+            cause = f"a config with another {', '.join(changed)}" if changed else "other source code"
+            raise InputError(f"{folder} holds results from {cause}. {fix}")
+        if damaged := _damaged(folder, files):
+            raise InputError(f"{folder / damaged} is missing or has changed since it was written. {fix}")
+        return True
 
     def prepare(self) -> list[int]:
         """Make the folders, and return the repetitions that no earlier attempt finished."""
-        for part in ("rows", "fits"):
-            (self._ledger / part).mkdir(parents=True, exist_ok=True)
-        return [at for at in range(self.config.repetitions) if not self._is_whole(at)]
+        self._ledger.mkdir(parents=True, exist_ok=True)
+        return [at for at in range(self.config.repetitions) if not self._is_kept(at)]
 
-    def _is_whole(self, repetition: int) -> bool:
+    def _is_kept(self, repetition: int) -> bool:
         try:
-            files = json.loads(self._receipt(repetition).read_bytes())["files"]
-            return all(file_hash(self._ledger / name) == digest for name, digest in files.items())
+            return not _damaged(self._ledger, json.loads(self._record(repetition).read_bytes())["files"])
         except (OSError, ValueError):
             return False
 
-    def compute(self, repetition: int) -> None:
-        """Run one repetition and store it. Running it twice, even at once, does no harm."""
-        # One BLAS thread, because the order of a sum must not depend on the number of jobs.
-        with _THREADS.limit(limits=1), TemporaryDirectory(dir=self._root) as name:
-            scratch, summaries = Path(name), []
-            with (
-                ledger.rows_writer(scratch / "rows") as rows,
-                pq.ParquetWriter(scratch / "fits", ledger.FITS) as fits,
-            ):
-                for trial in trials(self.config, repetition):
-                    rows.write_table(ledger.rows_table(trial))
-                    fits.write_table(ledger.fit_table(trial))
-                    summaries.append(summarise(trial))
-            files = {}
-            for part in ("rows", "fits"):
-                stored = f"{part}/{ledger.part_name(repetition)}"
-                files[stored] = file_hash(scratch / part)
-                (scratch / part).replace(self._ledger / stored)
-            (scratch / "receipt").write_text(json.dumps({"files": files, "summaries": summaries}))
-            (scratch / "receipt").replace(self._receipt(repetition))
+    def keep(self, repetition: int, parts: list[Path], summaries: list[dict]) -> None:
+        """Move a repetition's files in. It counts as done only once its record follows them."""
+        files = {}
+        for part in parts:
+            name = f"{part.name}/{ledger.part_name(repetition)}"
+            files[name] = file_hash(part)
+            (self._ledger / part.name).mkdir(exist_ok=True)
+            part.replace(self._ledger / name)
+        write_whole(self._record(repetition), json.dumps({"files": files, "summaries": summaries}))
 
-    def finish(self, manifest: dict) -> None:
+    def finish(self, provenance: dict) -> None:
         """Analyse the repetitions, write the manifest, and publish the ledger under the phase's name."""
-        files: dict[str, str] = {}
-        rows = []
-        for repetition in range(self.config.repetitions):
-            receipt = json.loads(self._receipt(repetition).read_bytes())
-            files |= receipt["files"]
-            rows += receipt["summaries"]
-        summaries = pd.DataFrame(rows)
+        records = [json.loads(self._record(at).read_bytes()) for at in range(self.config.repetitions)]
+        files = {name: digest for record in records for name, digest in record["files"].items()}
+        summaries = pd.DataFrame([row for record in records for row in record["summaries"]])
         # A column that is not applicable anywhere would otherwise be stored without a type.
         summaries = summaries.astype(dict.fromkeys(summaries.columns[summaries.isna().all()], float))
         summaries.to_parquet(self._ledger / "summaries.parquet", index=False)
@@ -91,8 +92,20 @@ class Workspace:
         for name, table in analyse(self.config, summaries).items():
             table.to_csv(self._ledger / f"{name}.csv", index=False, lineterminator="\n")
             files[f"{name}.csv"] = file_hash(self._ledger / f"{name}.csv")
-        header = {"format": ledger.FORMAT, "version": ledger.VERSION, "key": self.key}
-        contents = header | manifest | {"config": self.config.resolved(), "files": files}
-        (self._ledger / ledger.MANIFEST).write_text(json.dumps(contents, indent=1) + "\n")
+        header = {"format": ledger.FORMAT, "version": ledger.VERSION, "key": result_key(self.hashes)}
+        manifest = header | provenance | {"config": self.config.resolved(), "files": files}
+        (self._ledger / ledger.MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
         self._ledger.rename(self.destination)
-        shutil.rmtree(self._root.parent, ignore_errors=True)
+        self.discard()
+
+    def discard(self) -> None:
+        """Delete this phase's unfinished work, also that of attempts with other settings."""
+        shutil.rmtree(self.root.parent, ignore_errors=True)
+
+
+def _damaged(folder: Path, files: dict[str, str]) -> str | None:
+    """The first file that is missing, or does not have its recorded hash."""
+    for name, digest in files.items():
+        if not (folder / name).is_file() or file_hash(folder / name) != digest:
+            return name
+    return None

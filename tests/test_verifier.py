@@ -26,7 +26,11 @@ PILOT = Path(__file__).parents[1] / "configs" / "source-inference-development-v1
 CELL = "groups-2-1-rho0.9"
 ROWS, FITS = "rows/repetition-0001.parquet", "fits/repetition-0001.parquet"
 TRAIN, TEST = 30, 6
-EDGES = {"partitions": [[1], [4], [3, 1]], "overlaps": [0, 1e-15, 0.5, 1], "strengths": [0, 1e-9, 0.5, 100]}
+EDGES = {
+    "partitions": [[1], [4], [3, 1]],
+    "overlaps": [0, 1e-15, 0.5, 1],
+    "strengths": [0, 1e-200, 1e-9, 0.5, 100],
+}
 GATES = [{"against": "oracle", "below": 0}, {"against": "oracle", "below": 1}]
 UNUSUAL = {
     f"stage{stage}-train{train}": {

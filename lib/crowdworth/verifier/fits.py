@@ -44,6 +44,9 @@ def check_slope(check: Checker, name: str, stored: Any, margins: np.ndarray) -> 
 
 def _correlations(signed: np.ndarray) -> np.ndarray:
     centred = signed - signed.mean(axis=0)
+    # Rescaled, so that the squares of very weak forecasts do not underflow to a zero variance.
+    largest = np.abs(centred).max(axis=0)
+    centred /= np.where(largest > 0, largest, 1)
     products = centred.T @ centred
     spread = np.sqrt(products.diagonal())
     scale = np.outer(spread, spread)

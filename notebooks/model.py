@@ -97,8 +97,8 @@ glue_table("model_losses", pd.DataFrame(losses, columns=["Pool", "Log loss"]), d
 #
 # Given $Z$, the signals are normal with mean $aZ\mathbf 1$ and covariance
 # $\Sigma = (1-\rho)I + \rho\mathbf{1}\mathbf{1}^\top$. The log of the ratio of the two densities is
-# $2a\,\mathbf 1^\top\Sigma^{-1}S$. Every row of $\Sigma$ adds up to $1+(n-1)\rho$, so $\Sigma^{-1}\mathbf 1$ is
-# $\mathbf 1$ divided by that number, and the posterior log odds are
+# $2a\,\mathbf 1^\top\Sigma^{-1}S$. Every row of $\Sigma$ adds up to $1+(n-1)\rho$, so $\Sigma^{-1}\mathbf 1$
+# is $\mathbf 1$ divided by that number, and the posterior log odds are
 #
 # $$L^* = \frac{\sum_i \ell_i}{1+(n-1)\rho}.$$
 #
@@ -119,7 +119,7 @@ glue_values(size=forecasters, overlap=overlap, n_effective=n_effective, divisor=
 glue_figure(
     "effective_count",
     effective_count_curves([0.1, 0.25, 0.5, 0.9], largest=max(40, forecasters), example=crowd),
-    alt="Effective count against crowd size for four overlaps. Each curve flattens toward one over its overlap.",
+    alt="Effective count against crowd size for four overlaps. Each curve flattens toward a ceiling.",
 )
 
 # %% [markdown]

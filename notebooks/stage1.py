@@ -42,15 +42,13 @@ from crowdworth.scoring import log_loss
 results = run_phases(config, seed=seed)
 cell = results.cells[0]
 print(cell.crowd)
-print(
-    f"{cell.config.repetitions} repetitions: {cell.config.train} training and {cell.config.test} test questions"
-)
+print(f"{cell.config.repetitions} repetitions: {cell.config.train} to train on, {cell.config.test} to test")
 
 # %% [markdown]
 # ## One repetition by hand
 #
-# The learner predicts $\operatorname{logistic}(\beta\sum_i\ell_i)$, and picks the $\beta$ in $[0, 1]$ with the
-# least log loss on the training questions. The loss is convex in $\beta$, so the search cannot get stuck.
+# The learner predicts $\operatorname{logistic}(\beta\sum_i\ell_i)$, and picks the $\beta$ in $[0, 1]$ with
+# the least log loss on the training questions. The loss is convex in $\beta$, so the search cannot get stuck.
 # Forecasts and outcomes are all that it is given.
 
 # %%

@@ -76,8 +76,8 @@ glue_figure(
 #
 # The discount sees only the sum $\sum_i \ell_i$, and $\beta \ge 0$ keeps its sign. The oracle gives the nine
 # together hardly more weight than the one. Plot what the nine say against what the one says: each pool is a
-# line through the origin, with *yes* above it and to the right. Between the lines they disagree, and no choice of
-# $\beta$ moves the sum's line at all.
+# line through the origin, with *yes* above it and to the right. Between the lines they disagree, and no
+# choice of $\beta$ moves the sum's line at all.
 
 # %%
 forecasts, _ = uneven.sample(repetition=0, split="test")
@@ -144,6 +144,7 @@ glue_appendix("stress", results)
 # <details><summary>Solution</summary>
 #
 # No. A larger $\beta$ leaves the sum's line where it is. A negative one reverses every question, so it
-# repairs the two wedges by spoiling the rest of the plane. The line has to turn, and that takes unequal weights.
+# repairs the two wedges by spoiling the rest of the plane. The line has to turn, and that takes unequal
+# weights.
 #
 # </details>

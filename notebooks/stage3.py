@@ -52,8 +52,8 @@ print(cell.crowd, "with", len(train), "training questions")
 # ## Agreement is not overlap
 #
 # Two forecasters with nothing in common still tend to agree, since both lean toward the truth. Once a
-# question has resolved, that part can be taken out: multiply its log odds by $+1$ if the answer was yes and by
-# $-1$ if it was no. The lean becomes a constant, and constants do not correlate.
+# question has resolved, that part can be taken out: multiply its log odds by $+1$ if the answer was yes and
+# by $-1$ if it was no. The lean becomes a constant, and constants do not correlate.
 
 # %%
 raw, _ = pairwise_correlations(train)
@@ -69,7 +69,8 @@ glue_figure(
 # ## One fit
 #
 # `SourceGroups` links the pairs whose signed correlation is above a threshold, and calls everyone joined by a
-# chain of links a group. It estimates one overlap, turns group sizes into weights, and fits a last multiplier.
+# chain of links a group. It estimates one overlap, turns group sizes into weights, and fits a last
+# multiplier.
 
 # %%
 pool = SourceGroups(log_odds=True).fit(train, outcomes)
@@ -91,7 +92,7 @@ glue_table("primary_gates", gate_table(cell, digits=6), digits=6)
 glue_figure(
     "gates",
     gates(cell),
-    alt="For each gate, the repetitions' differences in log loss, their mean and interval, and the gate's line.",
+    alt="For each gate, the differences in log loss, their mean and interval, and the gate's line.",
 )
 
 # %% [markdown]

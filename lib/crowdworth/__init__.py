@@ -5,6 +5,12 @@ from typing import Any
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "CrowdPool": "crowdworth.pools.crowd",
+    "FittedExtremizing": "crowdworth.pools.rules",
+    "GeometricOdds": "crowdworth.pools.rules",
+    "MeanPool": "crowdworth.pools.rules",
+    "MedianPool": "crowdworth.pools.rules",
+    "NeymanRoughgarden": "crowdworth.pools.rules",
     "ScalarDiscount": "crowdworth.pools.scalar",
     "SourceGroups": "crowdworth.pools.groups",
 }

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
@@ -48,7 +48,7 @@ class Pool(ClassifierMixin, BaseEstimator):
         """
         names = _column_names(X)
         forecasts = self._as_log_odds(X)
-        classes, outcomes = _binary_outcomes(y)
+        classes, outcomes = binary_outcomes(y)
         events = None if events is None else column_or_1d(np.asarray(events), input_name="events")
         check_consistent_length(forecasts, outcomes, events)
         self._learn(forecasts, outcomes, events)
@@ -89,8 +89,11 @@ class Pool(ClassifierMixin, BaseEstimator):
                 f"X must hold probabilities from 0 to 1, but row {row}, column {column} is "
                 f"{values[row, column]:g}. Divide percentages by 100; for log odds, pass log_odds=True."
             )
-        clipped = values.clip(CLIP, 1 - CLIP)
-        return logit(clipped, out=clipped)
+        # In place, as −ln(1/p − 1), since the table may fill much of the memory.
+        result = values.clip(CLIP, 1 - CLIP)
+        np.reciprocal(result, out=result)
+        result -= 1
+        return np.negative(np.log(result, out=result), out=result)
 
     def _aligned(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -128,7 +131,8 @@ def _column_names(X: Any) -> np.ndarray | None:
     return np.asarray(X.columns, dtype=object)
 
 
-def _binary_outcomes(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def binary_outcomes(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The two classes, and the outcomes as 0 and 1."""
     labels = column_or_1d(y, warn=True)
     yes = labels == 1
     # A history with one outcome, or none, still has both classes.

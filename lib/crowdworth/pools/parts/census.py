@@ -1,0 +1,61 @@
+"""Who in a crowd knows something, how they group, and how many independent forecasts that makes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crowdworth.pools.parts.arrays import Indices
+from crowdworth.pools.parts.errors import Errors
+from crowdworth.pools.parts.sheet import Sheet
+from crowdworth.pools.parts.sources import fit_tree
+from crowdworth.pools.parts.tree import Tree
+
+_LEAST_TYPICAL_SKILL = 0.3
+
+
+@dataclass(frozen=True)
+class Census:
+    """A tree over the informed voices alone. A guess is independent of everything, yet no evidence."""
+
+    informed: Indices
+    tree: Tree
+
+    @classmethod
+    def fit(cls, errors: Errors, everyone: Tree | None = None) -> Self:
+        """`everyone` is the tree over all voices, if that is at hand."""
+        informed = np.flatnonzero(errors.answers.any(axis=1) & ~_guessing(errors))
+        if everyone is not None and len(informed) == len(everyone.source):
+            return cls(informed, everyone)
+        among = np.ix_(informed, informed)
+        return cls(informed, fit_tree(errors.correlations[among], errors.shared[among]))
+
+    def counts(self, sheet: Sheet) -> np.ndarray:
+        """1'R⁻¹1 over each question's informed voices. Any answer at all counts as at least one."""
+        among = sheet.columns_at(self.informed)
+        ones = np.ones(len(among.values))
+        return np.maximum(among.sums(self.tree.solve_rows(among, ones)), sheet.answered > 0)
+
+    def total(self, voices: int) -> float:
+        """The count when everyone answers."""
+        return float(self.counts(Sheet.from_dense(np.zeros((1, voices))))[0])
+
+    def groups(self, voices: int) -> np.ndarray:
+        """A label for each voice. The uninformed stand alone."""
+        labels = -1 - np.arange(voices)
+        labels[self.informed] = self.tree.groups()
+        return labels
+
+
+def _guessing(errors: Errors) -> np.ndarray:
+    """Whether each voice's record is likelier with no skill than with a skill like the crowd's."""
+    skill, noise = np.diff(errors.means)[:, 0] / np.sqrt(errors.variances), errors.gap_noise
+    evident = (skill.clip(min=0) ** 2 - noise).clip(min=0)
+    say = evident / (noise + 0.1)
+    typical = max(say @ np.sqrt(evident) / max(say.sum(), 1e-9), _LEAST_TYPICAL_SKILL)
+    variance = noise + (typical / 3) ** 2
+    as_informed = (skill - typical) ** 2 / variance + np.log(variance)
+    as_guessing = skill**2 / noise + np.log(noise)
+    # A short record convicts nobody, and someone who is reliably wrong knows something.
+    clear = (typical - skill > 3 * np.sqrt(noise)) & (np.abs(skill) < 4 * np.sqrt(noise))
+    return errors.answers.all(axis=1) & clear & (as_guessing < as_informed)

@@ -1,0 +1,148 @@
+"""The study's model, loosened: log odds are normal given the outcome, with errors shared down a tree."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import FiniteFloat
+from scipy.special import gammaln
+
+from crowdworth.pools.parts.arrays import Floats
+from crowdworth.pools.parts.errors import Errors
+from crowdworth.pools.parts.history import History
+from crowdworth.pools.parts.sheet import Sheet
+from crowdworth.pools.parts.shrinkage import shrink
+from crowdworth.pools.parts.sources import fit_tree
+from crowdworth.pools.parts.tree import Tree
+from crowdworth.scoring import softplus
+
+# The base rate is one half with this chance, and otherwise has normal log odds of this variance.
+_EVEN_ODDS, _BASE_RATE_VARIANCE = 0.9, 1.5
+# The prior chance that correlations outside the tree make the whole pool too bold, or too timid.
+_MISSCALED = 0.02
+_RIVAL_FREEDOM = 20
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Voice i reports `middle[i] + spread[i] · (skill[i] · (y − ½) + error[i])`, errors as in `tree`.
+
+    A calibrated voice has its skill equal to its spread, and its middle equal to `base_rate` (log odds).
+    The weights are R⁻¹·`pull`, where `pull` is the skill unless the tree is seen to miss something.
+    """
+
+    tree: Tree
+    spread: Floats
+    skill: Floats
+    middle: Floats
+    base_rate: FiniteFloat
+    pull: Floats
+
+    @classmethod
+    def fit(cls, history: History, errors: Errors) -> Self:
+        tree, outcomes = fit_tree(errors.correlations, errors.shared), history.by_outcome.sum(axis=0) + 1e-6
+        spread = _spreads(tree, errors)
+        # Either confidence reflects skill, or all are equally skilled and differ only in confidence.
+        ideals = np.column_stack([spread, np.full(len(spread), np.exp(np.log(spread).mean()))])
+        gaps = np.where(errors.answers.all(axis=1), np.diff(errors.means)[:, 0] / spread, spread)
+        skill, _ = shrink(tree, gaps, errors.gap_noise, (1 / outcomes).sum(), ideals, np.zeros(2))
+
+        answers = errors.answers.sum(axis=1) + 2e-6
+        middles = (errors.answers * (errors.means - np.outer(skill * spread, [-0.5, 0.5]))).sum(
+            axis=1
+        ) / answers
+        rates, log_prior = _base_rates(*outcomes)
+        middle, chances = shrink(
+            tree, middles / spread, 1 / answers, 1 / outcomes.sum(), rates / spread[:, None], log_prior
+        )
+        fitted = cls(tree, spread, skill, middle * spread, float(chances @ rates), skill)
+        return replace(fitted, pull=fitted._corrected(history, answers))
+
+    def _corrected(self, history: History, answers: np.ndarray) -> np.ndarray:
+        """The skills to solve for, so that the weights allow for correlations that no tree can hold.
+
+        With the best weights, each voice's error covaries with the pool's by exactly their skill. Where the
+        record shows otherwise, take one step of iterative refinement toward it.
+        """
+        sheet, weights = history.sheet, history.weights
+        errors, skills = self._errors(sheet, history.outcomes), self.skill.take(sheet.columns)
+        coefficients = self.tree.solve_rows(sheet, skills)
+        pooled = sheet.sums(coefficients * errors)
+        claimed, actual = weights @ sheet.sums(coefficients * skills) + 1e-6, weights @ pooled**2 + 1e-6
+        scale, questions = claimed / actual, weights.sum() + 2e-6
+        measured = (
+            self.skill + scale * self.skill - scale * (sheet.matrix(errors).T @ (weights * pooled)) / answers
+        )
+        variance = scale**2 * actual / questions
+        ideals = np.column_stack([self.skill, scale * self.skill])
+        return shrink(
+            self.tree,
+            measured,
+            variance / answers,
+            variance / questions,
+            ideals,
+            np.log([1 - _MISSCALED, _MISSCALED]),
+        )[0]
+
+    def _standardised(self, sheet: Sheet) -> np.ndarray:
+        return (sheet.values - self.middle.take(sheet.columns)) / self.spread.take(sheet.columns)
+
+    def _errors(self, sheet: Sheet, outcomes: np.ndarray) -> np.ndarray:
+        return self._standardised(sheet) - self.skill.take(sheet.columns) * sheet.spread(outcomes - 0.5)
+
+    def log_odds(self, sheet: Sheet) -> np.ndarray:
+        """Bayes' rule, for those who answered each question."""
+        coefficients = self.tree.solve_rows(sheet, self.pull.take(sheet.columns))
+        return self.base_rate + sheet.sums(coefficients * self._standardised(sheet))
+
+    def weights(self, absent: np.ndarray) -> np.ndarray:
+        """The coefficient of each voice's log odds when all answer but those at `absent`."""
+        own = self.tree.own
+        own[absent] = np.inf
+        solved, _ = self.tree.solve(self.tree.shared[:, None], own[:, None], self.pull[:, None])
+        return solved[:, 0] / self.spread
+
+    def distances(self, sheet: Sheet, outcomes: np.ndarray) -> np.ndarray:
+        """Each question's squared Mahalanobis distance from what its outcome would lead one to expect."""
+        errors = self._errors(sheet, outcomes)
+        return sheet.sums(errors * self.tree.solve_rows(sheet, errors)).clip(min=0)
+
+
+def normal_fit(distances: np.ndarray, answered: np.ndarray, weights: np.ndarray) -> float:
+    """The log likelihood ratio of normal errors against a Student's t, whose spread varies by question."""
+    distances = distances * (weights @ answered) / max(weights @ distances, 1e-9)
+    freedom, half = _RIVAL_FREEDOM, answered / 2
+    rival = gammaln(freedom / 2 + half) - gammaln(freedom / 2) - half * np.log(freedom / 2 - 1)
+    rival -= (freedom / 2 + half) * np.log1p(distances / (freedom - 2))
+    return float(weights @ (-distances / 2 - rival))
+
+
+def _spreads(tree: Tree, errors: Errors) -> np.ndarray:
+    """Standard deviations, shrunk toward a common value on the log scale."""
+    logs, noise = np.log(errors.variances) / 2, 1 / (2 * errors.freedom + 2)
+    # Squares of normal errors correlate at the square of the errors' correlation.
+    squared = replace(tree, level=tree.level**2)
+    precision, _ = squared.solve(
+        noise.min() * squared.shared[:, None],
+        (noise - noise.min() * (1 - squared.own))[:, None],
+        np.ones((len(logs), 1)),
+    )
+    common = np.full((len(logs), 1), np.average(logs, weights=precision[:, 0].clip(min=1e-12)))
+    return np.exp(shrink(squared, logs, noise, noise.min(), common, np.zeros(1))[0])
+
+
+def _base_rates(no: float, yes: float) -> tuple[np.ndarray, np.ndarray]:
+    """Candidate base rates as log odds, with their log chances given the outcomes alone."""
+    noise = 1 / (yes + 0.5) + 1 / (no + 0.5)
+    variance = 1 / (1 / noise + 1 / _BASE_RATE_VARIANCE)
+    step = np.sqrt(variance)
+    grid = np.log((yes + 0.5) / (no + 0.5)) * variance / noise + step * np.arange(-2, 3)
+    prior = np.append(
+        _EVEN_ODDS,
+        (1 - _EVEN_ODDS)
+        * step
+        * np.exp(-(grid**2) / 2 / _BASE_RATE_VARIANCE)
+        / np.sqrt(2 * np.pi * _BASE_RATE_VARIANCE),
+    )
+    rates = np.append(0, grid)
+    return rates, np.log(prior) - yes * softplus(-rates) - no * softplus(rates)

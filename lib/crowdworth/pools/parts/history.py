@@ -1,0 +1,56 @@
+"""Resolved questions, weighted so that related ones do not count as separate lessons."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from crowdworth.pools.formulas import group_weight
+from crowdworth.pools.parts.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class History:
+    sheet: Sheet  # log odds
+    outcomes: np.ndarray
+    events: np.ndarray  # numbered in an order that the order of the rows does not affect
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, sheet: Sheet, outcomes: np.ndarray, events: np.ndarray) -> Self:
+        """Questions of one event overlap much as forecasters of one group do, and get the same discount."""
+        if not sheet.answered.all():
+            kept = np.flatnonzero(sheet.answered)
+            sheet, outcomes, events = sheet.rows(kept), outcomes[kept], events[kept]
+        events = np.unique(events, return_inverse=True)[1]
+        consensus, sizes = sheet.means(), np.bincount(events)
+        surprise = outcomes - expit(consensus)
+        pairs, squares = sizes @ (sizes - 1), surprise @ surprise
+        products = np.sum(np.bincount(events, surprise) ** 2) - squares
+        overlap = np.clip(products / pairs * len(events) / squares, 0, 1) if pairs and squares else 0
+
+        # Sorting events by what they hold also spreads each kind evenly over the folds.
+        fingerprint = sheet.matrix(sheet.values + np.e) @ np.sqrt(np.arange(2, sheet.width + 2))
+        keys = [
+            (np.bincount(events, key) / sizes.clip(min=1)).round(9)
+            for key in (fingerprint, consensus, outcomes)
+        ]
+        rank = np.argsort(np.lexsort([sizes, *keys]))
+        return cls(sheet, outcomes, rank[events], group_weight(sizes[events], overlap))
+
+    def rows(self, chosen: np.ndarray) -> Self:
+        """The questions where the mask `chosen` is true."""
+        sheet = self.sheet.rows(np.flatnonzero(chosen))
+        return type(self)(sheet, self.outcomes[chosen], self.events[chosen], self.weights[chosen])
+
+    @property
+    def by_outcome(self) -> np.ndarray:
+        """Shape (questions, 2): each question's weight, under no or under yes."""
+        return self.weights[:, None] * (self.outcomes[:, None] == [0, 1])
+
+    @property
+    def lessons(self) -> float:
+        """The number of unrelated questions, half yes and half no, that would teach as much."""
+        no, yes = self.by_outcome.sum(axis=0)
+        return float(4 * no * yes / max(no + yes, 1))

@@ -54,4 +54,6 @@ def bootstrap_means(values: ArrayLike, seed: int, resamples: int = RESAMPLES) ->
 
 def percentile_interval(means: np.ndarray, level: float) -> np.ndarray:
     """The two ends of the central interval at `level`, along the first axis."""
-    return np.quantile(means, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    # NumPy sorts with vector instructions, which beats the partial sort inside `quantile`.
+    ordered = np.sort(np.transpose(means))
+    return np.quantile(ordered, [(1 - level) / 2, (1 + level) / 2], axis=-1, overwrite_input=True)

@@ -75,19 +75,27 @@ def _contrasts(config: Config, condition: str, cell: Cell) -> list[dict]:
     pairs = [(config.learner, m) for m in config.methods(config.cells[condition]) if m != config.learner]
     if config.stage == 3:
         pairs.append(("scalar", "oracle"))
-    rows = []
+    by_seed: dict[int, list[tuple[str, str, str]]] = {}
     for metric in SCORES:
-        differences = np.column_stack([cell[f"{metric}_{a}"] - cell[f"{metric}_{b}"] for a, b in pairs])
-        means = bootstrap_means(differences, _bootstrap_seed(config, condition, metric))
-        for at, (method, against) in enumerate(pairs):
-            side_result = config.stage == 1 and (metric, against) not in _STAGE_1_CLAIMS
-            level = DESCRIPTIVE_LEVEL if side_result else config.level
-            lower, upper = percentile_interval(means[:, at], level)
+        by_seed.setdefault(_bootstrap_seed(config, condition, metric), []).extend((metric, *p) for p in pairs)
+    rows = []
+    for seed, contrasts in by_seed.items():
+        differences = np.column_stack([cell[f"{m}_{a}"] - cell[f"{m}_{b}"] for m, a, b in contrasts])
+        means = bootstrap_means(differences, seed)
+        levels = [_level(config, metric, against) for metric, _, against in contrasts]
+        ends = {level: percentile_interval(means, level) for level in set(levels)}
+        for at, ((metric, method, against), level) in enumerate(zip(contrasts, levels, strict=True)):
+            lower, upper = ends[level][:, at]
             rows.append(
                 {"metric": metric, "method": method, "against": against, "level": level}
                 | {"mean": differences[:, at].mean(), "lower": lower, "upper": upper}
             )
     return rows
+
+
+def _level(config: Config, metric: str, against: str) -> float:
+    side_result = config.stage == 1 and (metric, against) not in _STAGE_1_CLAIMS
+    return DESCRIPTIVE_LEVEL if side_result else config.level
 
 
 def _gates(config: Config, contrasts: list[dict]) -> list[dict]:

@@ -70,4 +70,10 @@ def _seed_stems(stream: Stream, questions: range) -> list[bytes]:
 
 
 def _digests(stems: list[bytes], endings: list[bytes]) -> bytes:
-    return b"".join([sha256(stem + ending).digest() for ending in endings for stem in stems])
+    # Copying an empty hash is cheaper than asking OpenSSL for a new one.
+    fresh, digests = sha256().copy, []
+    for ending in endings:
+        for stem in stems:
+            (state := fresh()).update(stem + ending)
+            digests.append(state.digest())
+    return b"".join(digests)

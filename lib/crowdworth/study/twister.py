@@ -15,7 +15,7 @@ _STATE_WORDS = 624
 _TWIST_OFFSET = 397
 # Up to here an output word depends on the seeded state alone, not on earlier output.
 _MOST_FAST_WORDS = _STATE_WORDS - _TWIST_OFFSET
-_BATCH = 12_000
+_BATCH = 15_000
 
 
 def first_words(requests: list[tuple[bytes, int]]) -> list[np.ndarray]:

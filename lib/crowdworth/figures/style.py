@@ -20,6 +20,14 @@ LABELS = {
     "exchangeable_formula": "One-group formula",
     "inferred_groups": "Learned groups",
     "oracle": "Oracle",
+    "crowd_pool": "CrowdPool",
+    "median": "Median",
+    "geometric_odds": "Geometric odds",
+    "neyman_roughgarden": "Neyman–Roughgarden",
+    "extremized": "Fitted extremizing",
+    "ridge_stack": "Ridge stack",
+    "greedy": "Greedy selection",
+    "shrunk_lda": "Shrunk LDA",
 }
 INK, MUTED, FAINT = "#222222", "#707070", "#d9d9d9"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -32,6 +40,15 @@ COLOURS = {
     "exchangeable_formula": "#CC79A7",
     "inferred_groups": "#009E73",
     "oracle": INK,
+    # That palette has no more, so these are Paul Tol's, which are made for the same readers.
+    "crowd_pool": "#332288",
+    "median": "#DDCC77",
+    "geometric_odds": "#88CCEE",
+    "neyman_roughgarden": "#999933",
+    "extremized": "#CC6677",
+    "ridge_stack": "#882255",
+    "greedy": "#44AA99",
+    "shrunk_lda": "#AA4499",
 }
 WIDTH = 7.2
 _SETTINGS: Any = {

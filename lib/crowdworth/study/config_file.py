@@ -9,9 +9,18 @@ from pydantic import BaseModel, ValidationError
 
 from crowdworth.errors import InputError
 from crowdworth.study.config import Condition, Config, Gate, Grid
+from crowdworth.study.stage4.config import Coverage, Experiment, Margins, World
 
 Model = TypeVar("Model", bound=BaseModel)
-_SECTIONS: dict[Any, type[BaseModel]] = {"conditions": Condition, "grid": Grid, "gates": Gate}
+_SECTIONS: dict[Any, type[BaseModel]] = {
+    "conditions": Condition,
+    "grid": Grid,
+    "gates": Gate,
+    "control": World,
+    "worlds": World,
+    "margins": Margins,
+    "coverage": Coverage,
+}
 _INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
 
 
@@ -76,6 +85,14 @@ def load_config(path: Path | str, seed: int | None = None) -> Config:
     """The config in a YAML file; `seed` replaces its seed."""
     settings = read_settings(Path(path))
     return validated(Config, settings if seed is None else settings | {"seed": seed}, Path(path))
+
+
+def load_any_stage(path: Path | str, seed: int | None = None) -> Config | Experiment:
+    """As `load_config`, but the file may also declare stage 4."""
+    settings = read_settings(Path(path))
+    if settings.get("stage") != 4:
+        return load_config(path, seed)
+    return validated(Experiment, settings if seed is None else settings | {"seed": seed}, Path(path))
 
 
 def _explain(model: type[BaseModel], fault: dict) -> str:

@@ -4,23 +4,27 @@ import json
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Self
+from typing import Any, Generic, TypeVar
 
 from crowdworth.errors import InputError
 from crowdworth.study.config import Config
-from crowdworth.study.config_file import load_config
-from crowdworth.study.provenance import source_hashes, text_hash
+from crowdworth.study.config_file import load_any_stage
+from crowdworth.study.provenance import STUDY_SOURCES, source_hashes, stage4_sources, text_hash
+from crowdworth.study.stage4.config import Experiment
+
+Settings = TypeVar("Settings", Config, Experiment)
 
 
 @dataclass(frozen=True)
-class Design:
+class Design(Generic[Settings]):
     path: Path
-    config: Config
+    config: Settings
 
-    @classmethod
-    def load(cls, path: Path | str, seed: int | None = None) -> Self:
+    @staticmethod
+    def load(path: Path | str, seed: int | None = None) -> "Design":
         """The design in a YAML file; `seed` replaces its seed."""
-        return cls(Path(path), load_config(path, seed))
+        config: Any = load_any_stage(path, seed)
+        return Design(Path(path), config)
 
     @property
     def protocol(self) -> Path | None:
@@ -30,7 +34,8 @@ class Design:
         """The hashes of this moment. A file that is not there has none."""
         files = {"config_file": self.path, "protocol": self.protocol}
         on_disk = {name: text_hash(path) if path and path.is_file() else None for name, path in files.items()}
-        return {"config": self.config.digest(), **on_disk, "sources": source_hashes()}
+        sources = source_hashes(stage4_sources() if self.config.stage == 4 else STUDY_SOURCES)
+        return {"config": self.config.digest(), **on_disk, "sources": sources}
 
     def differences(self, old: dict, new: dict) -> list[str]:
         """Name what differs between two of this design's `hashes`."""

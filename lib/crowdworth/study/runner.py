@@ -35,6 +35,9 @@ def run(
     is called as repetitions finish.
     """
     out, designs = Path(out).absolute(), distinct(list(designs))
+    for design in designs:
+        if design.config.stage == 4:
+            raise InputError(f"{design.path}: stage 4 keeps no ledger; run it with notebooks/assumptions.py.")
     nearest = next(path for path in (out, *out.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"--out: {nearest} is a file; give a folder, or a new name for one.")

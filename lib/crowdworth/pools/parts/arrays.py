@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import FiniteFloat, GetPydanticSchema, NonNegativeInt
+from pydantic import Field, FiniteFloat, GetPydanticSchema
 from pydantic_core import core_schema
 
 
@@ -18,4 +18,4 @@ def _as_list_of(item: Any, dtype: type) -> GetPydanticSchema:
 
 
 Floats = Annotated[np.ndarray, _as_list_of(FiniteFloat, float)]
-Indices = Annotated[np.ndarray, _as_list_of(NonNegativeInt, int)]
+Indices = Annotated[np.ndarray, _as_list_of(Annotated[int, Field(ge=0, lt=2**31)], int)]

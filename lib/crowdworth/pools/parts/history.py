@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from crowdworth.pools.formulas import group_weight
+from crowdworth.pools.parts.marks import event_marks
 from crowdworth.pools.parts.sheet import Sheet
 
 
@@ -36,7 +37,7 @@ class History:
             (np.bincount(events, key) / sizes.clip(min=1)).round(9)
             for key in (fingerprint, consensus, outcomes)
         ]
-        rank = np.argsort(np.lexsort([sizes, *keys]))
+        rank = np.argsort(np.lexsort([event_marks(sheet, outcomes, events), sizes, *keys]))
         return cls(sheet, outcomes, rank[events], group_weight(sizes[events], overlap))
 
     def rows(self, chosen: np.ndarray) -> Self:

@@ -58,7 +58,7 @@ def _merge_copies(
     forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray
 ) -> tuple[Voices, History, Errors]:
     sheet = Sheet.from_dense(forecasts)
-    voices = Voices.distinct(forecasts, sheet, outcomes)
+    voices = Voices.distinct(forecasts, sheet, outcomes, events)
     history = History.of(voices.heard(sheet), outcomes, events)
     errors = Errors.of(history)
     fewer = voices.without_near_copies(errors)

@@ -51,7 +51,7 @@ class Saved(BaseModel):
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
             first = error.errors()[0]
-            if first["loc"] == ("version",) and first["type"] == "literal_error":
+            if first["loc"] == ("version",) and isinstance(first["input"], int) and first["input"] > 1:
                 raise InputError(
                     f"{path} is a version {first['input']} model; upgrade crowdworth to read it."
                 ) from error
@@ -63,13 +63,17 @@ class Saved(BaseModel):
         voices, readings, census = self.model.voices, self.model.readings, self.model.census
         evidence, count = readings.evidence, len(readings.record)
         by_voice = [evidence.spread, evidence.skill, evidence.middle, evidence.pull, evidence.tree.source]
+        names = range(len(voices.labels)) if self.forecasters is None else self.forecasters
         if not (
             count > 0
             and np.array_equal(np.unique(voices.labels), np.arange(count))
-            and len(voices.labels) == len(voices.shares) == len(self.forecasters or voices.labels)
+            and len(voices.labels) == len(voices.shares) == len(names) == len(set(names))
             and all(len(values) == count for values in by_voice)
             and all((values > 0).all() for values in (voices.shares, readings.record, evidence.spread))
-            and all((indices < count).all() for indices in (readings.newcomers, census.informed))
+            and all(
+                (np.diff(indices, append=count) > 0).all()
+                for indices in (readings.newcomers, census.informed)
+            )
             and len(census.informed) == len(census.tree.source)
             and len(self.model.blend) == len(NAMES) + 1
             and _is_whole(evidence.tree)

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from crowdworth.pools.correlation import FEWEST_QUESTIONS, first_identical_column
 from crowdworth.pools.parts.arrays import Floats, Indices
 from crowdworth.pools.parts.errors import Errors
+from crowdworth.pools.parts.marks import ranked, refined
 from crowdworth.pools.parts.sheet import Sheet
 
 # Near copies' errors correlate above the first figure, and beyond doubt above the second.
@@ -23,7 +24,7 @@ class Voices:
     shares: Floats  # their say in it: exact copies split one
 
     @classmethod
-    def distinct(cls, forecasts: np.ndarray, sheet: Sheet, outcomes: np.ndarray) -> Self:
+    def distinct(cls, forecasts: np.ndarray, sheet: Sheet, outcomes: np.ndarray, events: np.ndarray) -> Self:
         """Merge exact copies, and number the voices by what they said rather than by column."""
         table, consensus = sheet.matrix(), sheet.means()
         by_question = np.column_stack([np.ones(len(outcomes)), outcomes, consensus])
@@ -36,7 +37,10 @@ class Voices:
         # A few equal answers, or one answer repeated, may be a coincidence.
         telling = (answers >= FEWEST_QUESTIONS) & (squares * answers - totals**2 > 1e-9 * squares * answers)
         original = np.where(telling, first_identical_column(forecasts), np.arange(sheet.width))
-        rank = np.argsort(np.lexsort([*traits.round(7).T[::-1], squares.round(7)]))
+        rank = ranked(np.column_stack([squares, traits]))
+        if len(np.unique(rank[answers > 0])) < len(np.unique(original[answers > 0])):
+            rank = refined(rank, sheet, outcomes, events)
+        rank = np.argsort(np.argsort(rank, kind="stable"))
         labels = np.unique(rank[original], return_inverse=True)[1]
         return cls(labels, 1 / np.bincount(labels)[labels])
 

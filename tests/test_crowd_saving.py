@@ -1,0 +1,72 @@
+"""Saved models: old ones keep their meaning, and bad ones are explained."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from crowdworth import CrowdPool
+from crowdworth.errors import InputError
+
+VERSION_1 = Path(__file__).parent / "data" / "model-v1.json"
+TEXT = VERSION_1.read_text()
+ASKED = pd.DataFrame({"a": [0.7, 0.2, None], "b": [0.6, None, None], "g": [0.9, 0.4, None], "new": 0.3})
+
+
+def test_a_version_1_model_keeps_its_predictions():
+    pool = CrowdPool.load(VERSION_1)
+    assert_allclose(pool.decision_function(ASKED), [2.40736308784, -1.61108129022, -0.84693410878], rtol=1e-9)
+    assert_allclose(pool.effective_counts(ASKED), [2.17001734695, 1.99970298986, 1.0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("names", [["é", "b"], [3, 1], [0.5, "0.5"]])
+@pytest.mark.parametrize("classes", [[False, True], ["no", "yes"], [-1, 1]])
+def test_names_and_classes_survive(names, classes, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=names)
+    pool = CrowdPool(log_odds=np.True_).fit(table, classes * 10)
+    pool.save(tmp_path / "model.json")
+    loaded = CrowdPool.load(tmp_path / "model.json")
+    assert_array_equal(loaded.classes_, pool.classes_, strict=True)
+    assert_array_equal(loaded.predict_proba(table.iloc[:, ::-1]), pool.predict_proba(table))
+
+
+def changed(path, value):
+    *above, last = path.split(".")
+    part = whole = json.loads(TEXT)
+    for key in above:
+        part = part[key]
+    part[last] = value
+    return json.dumps(whole).encode()
+
+
+DAMAGED = {
+    "empty": b"",
+    "cut short": TEXT[:200].encode(),
+    "binary": b"\x80\x04\x95",
+    "a list": b"[]",
+    "foreign": b'{"version": 7}',
+    "version as text": changed("version", "one"),
+    "no names": changed("forecasters", []),
+    "repeated names": changed("forecasters", ["a"] * 7),
+    "short blend": changed("model.blend", [1]),
+    "not a number": changed("model.blend", [np.nan] * 6),
+    "huge index": changed("model.voices.labels", [10**30] * 7),
+    "repeated voices": changed("model.census.informed", [0] * 7),
+    "repeated newcomers": changed("model.readings.newcomers", [0] * 14),
+    "no spread": changed("model.readings.evidence.spread", [0] * 7),
+    "no sources": changed("model.census.tree.level", []),
+}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [*((content, "not a whole saved") for content in DAMAGED.values()), (changed("version", 2), "upgrade")],
+    ids=[*DAMAGED, "newer"],
+)
+def test_a_bad_file_is_explained(content, message, tmp_path):
+    (tmp_path / "model.json").write_bytes(content)
+    with pytest.raises(InputError, match=rf"model\.json.*{message}"):
+        CrowdPool.load(tmp_path / "model.json")

@@ -37,7 +37,9 @@ class History:
             (np.bincount(events, key) / sizes.clip(min=1)).round(9)
             for key in (fingerprint, consensus, outcomes)
         ]
-        rank = np.argsort(np.lexsort([event_marks(sheet, outcomes, events), sizes, *keys]))
+        tied = len(np.unique(keys[0])) < len(sizes)
+        marks = [event_marks(sheet, outcomes, events)] if tied else []
+        rank = np.argsort(np.lexsort([*marks, sizes, *keys]))
         return cls(sheet, outcomes, rank[events], group_weight(sizes[events], overlap))
 
     def rows(self, chosen: np.ndarray) -> Self:

@@ -14,6 +14,8 @@ parts:
   - caption: Beyond the study
     chapters:
       - file: notebooks/evidence
+      - file: crowdpool
+      - file: notebooks/assumptions
   - caption: Manual
     chapters:
       - file: manual/rerun

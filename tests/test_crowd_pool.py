@@ -16,7 +16,6 @@ from crowdworth.pools.crowd import LittleHistoryWarning
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 short = pytest.mark.filterwarnings("ignore::crowdworth.pools.crowd.LittleHistoryWarning")
-LISTS_BECOME_TEXT = pytest.mark.xfail(reason="Pool.fit turns a mixed list of events into text.")
 ROUNDING = {"rtol": 0, "atol": 1e-8}
 GROUPS = [0, 0, 0, 0, 1, 1, 2]
 
@@ -134,11 +133,8 @@ def test_one_outcome_keeps_the_pool_within_the_crowd(outcome):
 
 
 @short
-@pytest.mark.parametrize(
-    "questions", [6, pytest.param(25, marks=pytest.mark.xfail(reason="One step is 0.08."))]
-)
-def test_no_single_question_makes_the_pool_jump(questions):
-    path = [yes(CrowdPool().fit(X[:n], Y[:n]), X[500:]) for n in range(questions)]
+def test_no_single_question_makes_the_pool_jump():
+    path = [yes(CrowdPool().fit(X[:n], Y[:n]), X[500:]) for n in range(25)]
     assert np.abs(np.diff(path, axis=0)).mean(axis=1).max() < 0.05
 
 
@@ -185,8 +181,8 @@ def test_columns_are_matched_by_name(dtype):
     "labels",
     [
         ["a", "a", None, None],
-        pytest.param(["a", "a", np.nan, np.nan], marks=LISTS_BECOME_TEXT),
-        pytest.param([1, 1, "1", 2], marks=LISTS_BECOME_TEXT),
+        ["a", "a", np.nan, np.nan],
+        [1, 1, "1", 2],
         pd.array(["a", "a", None, None], dtype="string"),
         pd.array([7, 7, None, None], dtype="Int64"),
         pd.to_datetime(["2020-01-01", "2020-01-01", None, None]),
@@ -203,3 +199,18 @@ def test_extreme_log_odds_are_mere_certainty():
     pooled = [CrowdPool(log_odds=True).fit(table, Y).decision_function(table) for table in (huge, sure)]
     assert np.isfinite(pooled).all()
     assert_array_equal(*pooled)
+
+
+def test_a_shared_layer_alone_is_no_group():
+    rng = np.random.default_rng(3)
+    y = rng.integers(2, size=1000)
+    noise = rng.normal(size=(1000, 1)) + rng.normal(size=(1000, 40))
+    fitted = CrowdPool(log_odds=True).fit(y[:, None] - 0.5 + noise / 2**0.5, y)
+    assert len(set(fitted.groups_)) == 40
+    assert fitted.shared_overlap_ == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_biased_crowd_does_not_make_questions_related():
+    events = np.arange(1000) // 20
+    fitted = CrowdPool(log_odds=True).fit(LOG_ODDS + 2, Y, events)
+    assert fitted.model_.lessons > 700

@@ -49,7 +49,7 @@ class Pool(ClassifierMixin, BaseEstimator):
         names = _column_names(X)
         forecasts = self._as_log_odds(X)
         classes, outcomes = binary_outcomes(y)
-        events = None if events is None else column_or_1d(np.asarray(events), input_name="events")
+        events = None if events is None else column_or_1d(np.asarray(events, dtype=object))
         check_consistent_length(forecasts, outcomes, events)
         self._learn(forecasts, outcomes, events)
         self.classes_, self.n_features_in_ = classes, forecasts.shape[1]
@@ -89,11 +89,11 @@ class Pool(ClassifierMixin, BaseEstimator):
                 f"X must hold probabilities from 0 to 1, but row {row}, column {column} is "
                 f"{values[row, column]:g}. Divide percentages by 100; for log odds, pass log_odds=True."
             )
-        # In place, as −ln(1/p − 1), since the table may fill much of the memory.
         result = values.clip(CLIP, 1 - CLIP)
-        np.reciprocal(result, out=result)
-        result -= 1
-        return np.negative(np.log(result, out=result), out=result)
+        # In place and in blocks, since the table may fill much of the memory.
+        for block in np.array_split(result, 1 + result.size // 50_000):
+            np.log(block / (1 - block), out=block)
+        return result
 
     def _aligned(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -12,6 +12,8 @@ from crowdworth.pools.parts.sources import fit_tree
 from crowdworth.pools.parts.tree import Tree
 
 _LEAST_TYPICAL_SKILL = 0.3
+# Nobody is called a guesser on fewer than 4 / 0.1 = 40 balanced questions.
+_MOST_NOISE = 0.1
 
 
 @dataclass(frozen=True)
@@ -58,4 +60,4 @@ def _guessing(errors: Errors) -> np.ndarray:
     as_guessing = skill**2 / noise + np.log(noise)
     # A short record convicts nobody, and someone who is reliably wrong knows something.
     clear = (typical - skill > 3 * np.sqrt(noise)) & (np.abs(skill) < 4 * np.sqrt(noise))
-    return errors.answers.all(axis=1) & clear & (as_guessing < as_informed)
+    return (noise < _MOST_NOISE) & clear & (as_guessing < as_informed)

@@ -45,7 +45,11 @@ class Evidence:
         # Either confidence reflects skill, or all are equally skilled and differ only in confidence.
         ideals = np.column_stack([spread, np.full(len(spread), np.exp(np.log(spread).mean()))])
         gaps = np.where(errors.answers.all(axis=1), np.diff(errors.means)[:, 0] / spread, spread)
-        skill, _ = shrink(tree, gaps, errors.gap_noise, (1 / outcomes).sum(), ideals, np.zeros(2))
+        # An error in the common spread moves the measured skill one way and its ideal the other.
+        spread_noise = 4 * np.mean(spread**2) * tree.squared().mean_correlation() / (2 * outcomes.sum() + 2)
+        skill, _ = shrink(
+            tree, gaps, errors.gap_noise, (1 / outcomes).sum(), ideals, np.zeros(2), spread_noise
+        )
 
         answers = errors.answers.sum(axis=1) + 2e-6
         middles = (errors.answers * (errors.means - np.outer(skill * spread, [-0.5, 0.5]))).sum(
@@ -120,8 +124,7 @@ def normal_fit(distances: np.ndarray, answered: np.ndarray, weights: np.ndarray)
 def _spreads(tree: Tree, errors: Errors) -> np.ndarray:
     """Standard deviations, shrunk toward a common value on the log scale."""
     logs, noise = np.log(errors.variances) / 2, 1 / (2 * errors.freedom + 2)
-    # Squares of normal errors correlate at the square of the errors' correlation.
-    squared = replace(tree, level=tree.level**2)
+    squared = tree.squared()
     precision, _ = squared.solve(
         noise.min() * squared.shared[:, None],
         (noise - noise.min() * (1 - squared.own))[:, None],

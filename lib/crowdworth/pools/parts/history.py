@@ -27,6 +27,9 @@ class History:
         events = np.unique(events, return_inverse=True)[1]
         consensus, sizes = sheet.means(), np.bincount(events)
         surprise = outcomes - expit(consensus)
+        surprise -= surprise.sum() / max(
+            len(surprise), 1
+        )  # Or a biased crowd would look like related questions.
         pairs, squares = sizes @ (sizes - 1), surprise @ surprise
         products = np.sum(np.bincount(events, surprise) ** 2) - squares
         overlap = np.clip(products / pairs * len(events) / squares, 0, 1) if pairs and squares else 0

@@ -55,10 +55,10 @@ def resample(
         census = Census.fit(Errors.of(half))
         counts.append(census.total(voices))
         overlaps.append(_best_overlaps(groups, _numbered(census.groups(voices))))
-    lower, upper = np.quantile(counts, [(1 - level) / 2, (1 + level) / 2])
-    # A half may miss a weak source that the whole shows, so the interval is stretched to hold the estimate.
     estimate = model.census.total(voices)
-    interval = float(min(lower, estimate)), float(max(upper, estimate))
+    lower, upper = np.quantile(counts, [(1 - level) / 2, (1 + level) / 2]) - np.mean(counts) + estimate
+    # Halves miss weak sources and so count too high, which is why only their scatter is used.
+    interval = float(np.clip(lower, 1, estimate)), float(max(upper, estimate))
     return Resampled(interval, np.mean(overlaps, axis=0)[groups[labels]], np.array(counts))
 
 

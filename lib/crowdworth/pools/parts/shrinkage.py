@@ -22,15 +22,18 @@ def shrink(
     common_noise: float,
     ideals: np.ndarray,
     log_prior: np.ndarray,
+    crowd_noise: float = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The posterior mean of one quantity for each forecaster, and the posterior chance of each ideal.
 
-    `noise` is the variance of each measurement, of which `common_noise` is correlated as `tree` says.
+    `noise` is the variance of each measurement, of which `common_noise` is correlated as `tree` says;
+    `crowd_noise` is a further error that all have in common.
     Each column of `ideals` is a guess at the true values, with an entry in `log_prior`.
     """
     by_crowd, by_source, by_forecaster = np.tile(_SCALES[_CASES] ** 2, len(log_prior))
     departures = np.repeat(measured[:, None] - ideals, len(_LOG_PRIOR), axis=1)
     shared_noise, own_noise = common_noise * tree.shared, noise - common_noise * (1 - tree.own)
+    shared_noise[-1] += crowd_noise
     shared = np.vstack([np.tile(by_source, (len(tree.parent), 1)), by_crowd]) + shared_noise[:, None]
     solved, log_det = tree.solve(shared, by_forecaster + own_noise[:, None], departures)
     misfit = (departures * solved).sum(axis=0) + log_det

@@ -18,7 +18,6 @@ _LEEWAY = 3.0
 # The prior on the layer that everyone shares: none at all, or else any share alike.
 _NO_SHARED_LAYER = 0.8
 _ROOT_SHARES = np.append(0, np.linspace(0.005, 0.995, 199))
-_ROOT_LOG_PRIOR = np.log(np.append(_NO_SHARED_LAYER, np.full(199, (1 - _NO_SHARED_LAYER) / 199)))
 # For clustering, each pair is also given this many questions at the typical correlation.
 _PAIR_PRIOR = 2.0
 
@@ -48,18 +47,22 @@ class _Source:
             len(self.members) + sum(child.within / child.size**2 for child in self.children)
         ) / self.branches
 
-    def surplus(self, above: float, crowd: int) -> float:
-        """Its log likelihood ratio against a parent at level `above`, less the cost of naming it."""
+    def surplus(self, parent: "_Source", crowd: int) -> float:
+        """Its log likelihood ratio against having its parent's level, less the cost of naming it."""
+        above, questions = parent.level, self.questions / self.pairs
         excess = min(max(self.level - above, 0) / max(self.branch_variance - above, 1e-9), 0.99)
         others = self.branches - 1
         per_question = -(others * log(1 - excess) + log(1 + others * excess)) / 2
         # Correlations above a shared layer are noisier than among strangers, by about 1 + above.
-        evidence = per_question * self.questions / self.pairs / (1 + above)
+        evidence = per_question * questions / (1 + above)
+        # The parent's level is itself a measurement, and a poor one if few are left outside this source.
+        noise = (1 - above) ** 2 * above * (2 - above) * (1 / self.size + 1 / (parent.size - self.size))
+        evidence = min(evidence, questions * (self.level - above) ** 2 / max(noise, 1e-12))
         naming = lgamma(crowd + 1) - lgamma(self.size + 1) - lgamma(crowd - self.size + 1)
         return evidence - naming - _PRICE if excess > 0 else -np.inf
 
     def absorb_weak_children(self, crowd: int) -> None:
-        while weak := {child for child in self.children if child.surplus(self.level, crowd) < -_LEEWAY}:
+        while weak := {child for child in self.children if child.surplus(self, crowd) < -_LEEWAY}:
             before, self.children = self.children, []
             for child in before:
                 if child in weak:
@@ -79,7 +82,11 @@ class _Source:
         cost = (
             others * (np.log(apart) + (1 - seen) / apart) + np.log(together) + (1 + others * seen) / together
         )
-        posterior = softmax(_ROOT_LOG_PRIOR - cost * self.questions / self.pairs / 2)
+        questions = self.questions / self.pairs
+        # Independence is the boldest claim, so a very short record does not get the benefit of the doubt.
+        independent = _NO_SHARED_LAYER * (questions + 1) ** 2 / ((questions + 1) ** 2 + 100)
+        prior = np.append(independent, np.full(len(share) - 1, (1 - independent) / (len(share) - 1)))
+        posterior = softmax(np.log(prior) - cost * questions / 2)
         return min(posterior @ share * self.branch_variance, COPY_CORRELATION)
 
 
@@ -120,7 +127,7 @@ def _as_tree(root: _Source, crowd: int) -> Tree:
     for at, source in enumerate(top_down):
         lowest[source.members] = at
         for child in source.children:
-            belief = expit(child.surplus(source.level, crowd))
+            belief = expit(child.surplus(source, crowd))
             top_down.append(child)
             parents.append(at)
             levels.append(levels[at] + belief * max(child.level - levels[at], 0))

@@ -14,6 +14,8 @@ from crowdworth.pools.parts.arrays import Floats, Indices
 from crowdworth.pools.parts.sheet import Sheet
 
 _SUMS_AT_ONCE = 4_000_000
+# Clustering leaves the least typical for last, so the rest always seem to share a little more than all do.
+_LEAST_GROUP_RISE = 0.075
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,16 @@ class Tree:
     def own(self) -> np.ndarray:
         """The variance of each forecaster's own part."""
         return 1 - self.level[self.source]
+
+    def squared(self) -> "Tree":
+        """The tree of the squared errors: squares of normal errors correlate at the correlation squared."""
+        return Tree(self.parent, self.level**2, self.source)
+
+    def mean_correlation(self) -> float:
+        """The mean of R's entries, which is the variance of the crowd's mean error."""
+        return float(
+            self.multiply(self.shared, self.own, np.ones(len(self.source))).mean() / len(self.source)
+        )
 
     def _inherited(self, shared: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The expected error that each source hands down, and its damping: up the tree, then down again.
@@ -89,11 +101,11 @@ class Tree:
 
     def groups(self) -> np.ndarray:
         """One label for each forecaster, from the sources below the root that explain the most."""
-        shared = self.shared
+        shared = self.shared * (self.level - self.level[-1] >= _LEAST_GROUP_RISE)
         size, below = np.bincount(self.source, minlength=len(shared)), np.zeros(len(shared))
         chosen = np.zeros(len(shared), bool)
         for at, parent in enumerate(self.parent):
-            chosen[at] = size[at] * shared[at] >= below[at]
+            chosen[at] = size[at] * shared[at] > below[at]
             size[parent] += size[at]
             below[parent] += max(size[at] * shared[at], below[at])
         label = np.full(len(shared), -1)

@@ -1,0 +1,176 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # When the assumptions fail
+#
+# *This fourth stage is ours, not the study's. It has [a protocol](../appendix/protocol.md) of its own.*
+#
+# The study's learner assumes a tidy crowd. Here we break its assumptions one at a time, and then together,
+# and ask how far each method falls behind the exact answer. The parameters name files in `configs/`; `seed`,
+# if set, replaces the config's seed.
+
+# %% tags=["parameters"]
+config = "stage4/assumptions-v1.yml"
+lock = "locks/assumptions-v1.json"
+seed = None
+
+# %% tags=["injected-parameters"]
+# Set in configs/notebooks/assumptions.yml
+config = "stage4/assumptions-v1.yml"
+lock = "locks/assumptions-v1.json"
+seed = None
+
+
+# %% tags=["hide-input"]
+import pandas as pd
+
+from crowdworth.book.evidence import lock_history, lock_status
+from crowdworth.book.glue import glue_download, glue_figure, glue_run_status, glue_table, glue_values
+from crowdworth.book.results import CONFIGS, load_designs
+from crowdworth.figures.assumptions import best_other_peers, regret_by_world
+from crowdworth.figures.style import LABELS
+from crowdworth.study.lock import Lock
+from crowdworth.study.stage4 import analysis, experiment
+
+# %% [markdown]
+# ## What was frozen
+#
+# The lock binds the worlds, the seed, the protocol and the code of every pool.
+
+# %% tags=["nbval-ignore-output", "hide-input"]
+plan = load_designs(config, seed=seed)[0].config
+locked = Lock.read(CONFIGS / lock).entries[-1].phases.get(plan.phase, {})
+glue_run_status(locked.get("config") == plan.digest(), f"The settings of {plan.phase} differ from its lock.")
+glue_table("assumptions_lock", lock_history(lock))
+print(lock_status(lock, [config]))
+
+# %% [markdown]
+# ## The worlds
+#
+# Each world is the first, but for what it breaks. To add one, add an item under `worlds` in the config.
+
+# %% tags=["hide-input"]
+titles = {name: world.title for name, world in plan.cells.items()}
+breaks = [world.breaks for world in plan.cells.values()]
+glue_table("assumptions_worlds", pd.DataFrame({"World": titles.values(), "What it breaks": breaks}))
+
+# %% [markdown]
+# ## Regret
+#
+# Every world has an exact posterior, and a method's regret is its expected log loss above that. `CrowdPool`
+# meets the study's learner and eight other peers. The best of those eight is picked in hindsight, for each
+# world and length of history, which no user could do.
+
+# %%
+regrets = experiment.regrets(plan)
+summary = analysis.summary(plan, regrets)
+print(f"{plan.repetitions} repetitions of {plan.test:,} test questions; intervals at {plan.level:.2%}")
+
+# %% tags=["hide-input"]
+glue_figure(
+    "assumptions_regret",
+    regret_by_world(summary, titles),
+    alt="Regret on a log scale, with intervals, of CrowdPool, the study's learner and the best other peer: "
+    "a row for each world, and a panel for each length of history.",
+)
+
+# %% [markdown] tags=["published-only"]
+# TODO
+
+# %% [markdown]
+# The same regrets, in thousandths of a nat:
+
+# %% tags=["hide-input"]
+by_cell = summary.pivot(index=["world", "train"], columns="method", values="regret")
+best = best_other_peers(summary).set_index(["world", "train"])
+table = pd.DataFrame(
+    {
+        LABELS[analysis.OURS]: 1000 * by_cell[analysis.OURS],
+        LABELS[analysis.STUDYS]: 1000 * by_cell[analysis.STUDYS],
+        "Best other peer": 1000 * best["regret"],
+        "Which": best["method"].map(LABELS),
+    },
+    index=best.index,
+)
+table = table.rename(index=titles, level="world").reset_index(names=["World", "History"])
+glue_table("assumptions_regrets", table, digits=1)
+
+# %% [markdown]
+# ## The gates
+#
+# A gate is passed when its interval ends below a line that was set in advance. G1 and G2 are differences in
+# nats, and show the comparison whose interval ends highest. G3 is a ratio.
+
+# %% tags=["hide-input"]
+gates = analysis.gates(plan, regrets)
+claims = {
+    "G1": "keeps up with the study's learner in the study's world",
+    "G2": "is never far behind any peer in a broken world",
+    "G3": "typically has much less regret than the best peer",
+}
+deciders = (
+    gates["world"].map(titles) + ", " + gates["train"].astype(str) + ": " + gates["against"].map(LABELS)
+)
+verdicts = gates[["estimate", "lower", "upper", "below", "passed"]].rename(columns=str.capitalize)
+verdicts.insert(0, "Gate", [f"{gate}: CrowdPool {claims[gate]}" for gate in gates.index])
+verdicts.insert(1, "Decided by", deciders.fillna("All broken worlds"))
+glue_table("assumptions_gates", verdicts, digits=4)
+
+# %% [markdown] tags=["published-only"]
+# TODO
+
+# %% [markdown]
+# ## Does the count's interval hold the truth?
+#
+# When forecasters are equally skilled and their noise has correlation $R$, the crowd is worth
+# $\mathbf{1}^\top R^{-1}\mathbf{1}$ independent forecasts. We draw fresh histories, ask `CrowdPool` for an
+# interval each time, and count how often it holds that number. No gate rests on this.
+
+# %%
+intervals = experiment.count_intervals(plan)
+coverage = analysis.coverage(intervals)
+print(f"{plan.coverage.level:.0%} intervals, each from {plan.coverage.train} questions")
+
+# %% tags=["hide-input"]
+headings = {
+    "world": "World",
+    "truth": "True count",
+    "estimate": "Mean estimate",
+    "width": "Mean width",
+    "intervals": "Intervals",
+    "covered": "Share that hold it",
+    "lower": "Its 95% interval: from",
+    "upper": "to",
+}
+glue_table("assumptions_coverage", coverage.replace({"world": titles}).rename(columns=headings), digits=2)
+
+# %% [markdown] tags=["published-only"]
+# TODO
+
+# %% tags=["remove-cell"]
+glue_download("assumptions_repetitions", regrets)
+glue_download("assumptions_summary", summary)
+glue_download("assumptions_intervals", intervals)
+glue_values(
+    verdict=f"{gates['passed'].sum()} of the {len(gates)}",
+    repetitions=plan.repetitions,
+    **{
+        f"{gate}_{end}": gates.loc[gate, end]
+        for gate in gates.index
+        for end in ("estimate", "lower", "upper")
+    },
+)
+
+# %% [markdown]
+# Download {download}`every repetition <glued/assumptions_repetitions.csv>`,
+# {download}`every method's means and intervals <glued/assumptions_summary.csv>`, or
+# {download}`every interval for the count <glued/assumptions_intervals.csv>`.

@@ -20,7 +20,7 @@ from crowdworth.study.lock import Lock
 from crowdworth.study.stage4 import analysis, experiment, peers, worlds
 
 CONFIGS = Path(__file__).parents[1] / "configs"
-CONFIG = CONFIGS / "stage4" / "assumptions-v1.yml"
+CONFIG = CONFIGS / "stage4" / "assumptions-v2.yml"
 PLAN = Design.load(CONFIG, seed=1).config
 
 
@@ -168,9 +168,9 @@ def test_freeze_binds_the_seed_the_protocol_and_every_pool(tmp_path):
     )
     lock = Lock.read(tmp_path / "lock.json")
     assert {"pools/crowd.py", "pools/parts/model.py", "study/stage4/worlds.py"} < set(lock.entries[0].sources)
-    assert lock.differences([Design.load(config, seed=1)]) == ["settings of assumptions-v1"]
+    assert lock.differences([Design.load(config, seed=1)]) == ["settings of assumptions-v2"]
     Design.load(config).protocol.write_text("Another plan.")
-    assert lock.differences([Design.load(config)]) == ["protocol ../protocols/assumptions-v1.md"]
+    assert lock.differences([Design.load(config)]) == ["protocol ../protocols/assumptions-v2.md"]
 
 
 def test_run_points_to_the_notebook(tmp_path):

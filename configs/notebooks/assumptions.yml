@@ -1,3 +1,4 @@
-config: stage4/assumptions-v1.yml
-lock: locks/assumptions-v1.json
+config: stage4/assumptions-v2.yml
+lock: locks/assumptions-v2.json
 seed: null
+superseded: locks/assumptions-v1-gates.csv

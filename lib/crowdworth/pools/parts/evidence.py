@@ -20,6 +20,8 @@ from crowdworth.scoring import softplus
 _EVEN_ODDS, _BASE_RATE_VARIANCE = 0.9, 1.5
 # The prior chance that correlations outside the tree make the whole pool too bold, or too timid.
 _MISSCALED = 0.02
+# The prior odds that some merely guess while the rest are calibrated.
+_SOME_GUESS = 0.005
 _RIVAL_FREEDOM = 20
 
 
@@ -42,15 +44,7 @@ class Evidence:
     def fit(cls, history: History, errors: Errors) -> Self:
         tree, outcomes = fit_tree(errors.correlations, errors.shared), history.by_outcome.sum(axis=0) + 1e-6
         spread = _spreads(tree, errors)
-        # Either confidence reflects skill, or all are equally skilled and differ only in confidence.
-        ideals = np.column_stack([spread, np.full(len(spread), np.exp(np.log(spread).mean()))])
-        gaps = np.where(errors.answers.all(axis=1), np.diff(errors.means)[:, 0] / spread, spread)
-        # An error in the common spread moves the measured skill one way and its ideal the other.
-        spread_noise = 4 * np.mean(spread**2) * tree.squared().mean_correlation() / (2 * outcomes.sum() + 2)
-        skill, _ = shrink(
-            tree, gaps, errors.gap_noise, (1 / outcomes).sum(), ideals, np.zeros(2), spread_noise
-        )
-
+        skill = _skills(tree, errors, spread, outcomes)
         answers = errors.answers.sum(axis=1) + 2e-6
         middles = (errors.answers * (errors.means - np.outer(skill * spread, [-0.5, 0.5]))).sum(
             axis=1
@@ -88,16 +82,16 @@ class Evidence:
             np.log([1 - _MISSCALED, _MISSCALED]),
         )[0]
 
-    def _standardised(self, sheet: Sheet) -> np.ndarray:
+    def standardised(self, sheet: Sheet) -> np.ndarray:
         return (sheet.values - self.middle.take(sheet.columns)) / self.spread.take(sheet.columns)
 
     def _errors(self, sheet: Sheet, outcomes: np.ndarray) -> np.ndarray:
-        return self._standardised(sheet) - self.skill.take(sheet.columns) * sheet.spread(outcomes - 0.5)
+        return self.standardised(sheet) - self.skill.take(sheet.columns) * sheet.spread(outcomes - 0.5)
 
     def log_odds(self, sheet: Sheet) -> np.ndarray:
         """Bayes' rule, for those who answered each question."""
         coefficients = self.tree.solve_rows(sheet, self.pull.take(sheet.columns))
-        return self.base_rate + sheet.sums(coefficients * self._standardised(sheet))
+        return self.base_rate + sheet.sums(coefficients * self.standardised(sheet))
 
     def weights(self, absent: np.ndarray) -> np.ndarray:
         """The coefficient of each voice's log odds when all answer but those at `absent`."""
@@ -132,6 +126,22 @@ def _spreads(tree: Tree, errors: Errors) -> np.ndarray:
     )
     common = np.full((len(logs), 1), np.average(logs, weights=precision[:, 0].clip(min=1e-12)))
     return np.exp(shrink(squared, logs, noise, noise.min(), common, np.zeros(1))[0])
+
+
+def _skills(tree: Tree, errors: Errors, spread: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """Gaps between the outcomes in units of spread, shrunk toward three ideals."""
+    gaps = np.where(errors.answers.all(axis=1), np.diff(errors.means)[:, 0] / spread, spread)
+    guessing = (gaps < spread / 2) & (spread / 2 > np.sqrt(errors.gap_noise))
+    # Calibrated; equally skilled, and unlike only in confidence; or calibrated but for some who guess.
+    ideals = np.column_stack(
+        [spread, np.full(len(spread), np.exp(np.log(spread).mean())), spread * ~guessing]
+    )
+    # The last was picked to fit, so it pays for naming the guessers.
+    naming = gammaln(len(gaps) + 1) - gammaln(guessing.sum() + 1) - gammaln((~guessing).sum() + 1)
+    log_prior = np.array([0, 0, np.log(_SOME_GUESS) - naming])
+    # An error in the common spread moves the measured skill one way and its ideal the other.
+    spread_noise = 4 * np.mean(spread**2) * tree.squared().mean_correlation() / (2 * outcomes.sum() + 2)
+    return shrink(tree, gaps, errors.gap_noise, (1 / outcomes).sum(), ideals, log_prior, spread_noise)[0]
 
 
 def _base_rates(no: float, yes: float) -> tuple[np.ndarray, np.ndarray]:

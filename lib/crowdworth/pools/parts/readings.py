@@ -10,11 +10,10 @@ from crowdworth.pools.parts.arrays import Floats, Indices
 from crowdworth.pools.parts.errors import Errors
 from crowdworth.pools.parts.evidence import Evidence
 from crowdworth.pools.parts.history import History
+from crowdworth.pools.parts.newcomers import NEWCOMER_SAY, added_evidence, added_weights
 from crowdworth.pools.parts.sheet import Sheet
 
 NAMES = ("evidence", "record", "geometric", "mean", "median")
-# A voice with no history has this much of a typical one's say in the two learned readings.
-NEWCOMER_SAY = 0.5
 # The record takes this many over-relaxed steps, against a prior worth this many questions.
 _STEPS, _OVERSTEP, _PRIOR_QUESTIONS = 12, 1.5, 2.0
 
@@ -43,13 +42,11 @@ class Readings:
     def of(self, sheet: Sheet) -> np.ndarray:
         """Shape (questions, 5), in the order of `NAMES`."""
         known, geometric = self.known(sheet), sheet.means()
-        # Nothing is known of a newcomer's sources, so their forecast is averaged in, never added.
-        new = sheet.answered - known.answered
-        new_total = geometric * sheet.answered - known.means() * known.answered if new.any() else 0
-        say = known.answered + NEWCOMER_SAY * new
-        evidence = (self.evidence.log_odds(known) * known.answered + NEWCOMER_SAY * new_total) / say.clip(
-            min=NEWCOMER_SAY
-        )
+        evidence, new = self.evidence.log_odds(known), sheet.answered - known.answered
+        if new.any():
+            evidence += added_evidence(
+                self.evidence, known, (sheet.sums() - known.sums()) / new.clip(min=1), new
+            )
 
         record = np.append(
             self.record, np.full(sheet.width - len(self.record), NEWCOMER_SAY * np.median(self.record))
@@ -61,10 +58,8 @@ class Readings:
 
     def weights(self) -> np.ndarray:
         """Shape (voices, 5): how each reading moves with each voice, when all answer and agree."""
-        count, new = len(self.record), len(self.newcomers)
-        say = count - new + NEWCOMER_SAY * new
-        evidence = self.evidence.weights(self.newcomers) * (count - new) / say
-        evidence[self.newcomers] = NEWCOMER_SAY / say
+        count = len(self.record)
+        evidence = self.evidence.weights(self.newcomers) + added_weights(self.evidence, self.newcomers)
         return np.column_stack([evidence, self.record / self.record.sum(), np.full((count, 3), 1 / count)])
 
 

@@ -1,10 +1,10 @@
 # Stage 4, ours and not the study's: what happens to the pools when the study's assumptions fail?
-phase: assumptions-v1
-protocol: ../protocols/assumptions-v1.md
+phase: assumptions-v2
+protocol: ../protocols/assumptions-v2.md
 stage: 4
-seed: 270102947
+seed: 270102958
 pilot_seed: 270102001
-bootstrap_seed: 270102999
+bootstrap_seed: 270102998
 histories: [100, 400]
 test: 1000
 repetitions: 20

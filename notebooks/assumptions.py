@@ -14,20 +14,22 @@
 #
 # *This fourth stage is ours, not the study's. It has [a protocol](../appendix/protocol.md) of its own.*
 #
-# The study's learner assumes a tidy crowd. Here we break its assumptions one at a time, and then together,
-# and ask how far each method falls behind the exact answer. The parameters name files in `configs/`; `seed`,
-# if set, replaces the config's seed.
+# The study's learner assumes a tidy crowd, and [`CrowdPool`](../crowdpool.md) is built not to. Here we break
+# its assumptions one at a time, and then together, and ask how far each method falls behind the exact answer.
+# The parameters name files in `configs/`; `seed`, if set, replaces the config's seed.
 
 # %% tags=["parameters"]
-config = "stage4/assumptions-v1.yml"
-lock = "locks/assumptions-v1.json"
+config = "stage4/assumptions-v2.yml"
+lock = "locks/assumptions-v2.json"
+superseded = "locks/assumptions-v1-gates.csv"
 seed = None
 
 # %% tags=["injected-parameters"]
 # Set in configs/notebooks/assumptions.yml
-config = "stage4/assumptions-v1.yml"
-lock = "locks/assumptions-v1.json"
+config = "stage4/assumptions-v2.yml"
+lock = "locks/assumptions-v2.json"
 seed = None
+superseded = "locks/assumptions-v1-gates.csv"
 
 
 # %% tags=["hide-input"]
@@ -84,7 +86,19 @@ glue_figure(
 )
 
 # %% [markdown] tags=["published-only"]
-# TODO
+# **Where the study's learner breaks.** It takes gaps and a wide crowd in its stride. Anything that upsets the
+# symmetry between yes and no is ruinous, because signing then makes strangers look related: see bias and the
+# rare outcome. It has no answer to unequal skill or to guessers either, and in none of these does a longer
+# history help.
+#
+# **Where `CrowdPool` holds.** With unequal skill, wrong confidence, bias, a rare outcome, a shared layer,
+# unequal overlap or guessers, its regret is a small fraction of every peer's, and shrinks as the history
+# grows.
+#
+# **Where it too fails.** Heavy tails and changing groups are outside its model, and it does about as badly as
+# the rest. Forecasters with no history cost something that no length of history repays. With a short history
+# of related or rounded forecasts it doubts a model that happens to be right, and the study's learner, which
+# never doubts, does better. And when everything breaks at once, it is no better than greedy selection.
 
 # %% [markdown]
 # The same regrets, in thousandths of a nat:
@@ -126,7 +140,19 @@ verdicts.insert(1, "Decided by", deciders.fillna("All broken worlds"))
 glue_table("assumptions_gates", verdicts, digits=4)
 
 # %% [markdown] tags=["published-only"]
-# TODO
+# **Two of the three gates fail.** G1 is inconclusive: `CrowdPool` is ahead on average, but the repetitions
+# are too few for the interval to rule out a small loss. G2 fails outright. There are worlds in which a peer
+# is clearly better, and the worst is a short history that comes in a few events. What the test supports is
+# G3: `CrowdPool` is usually much better than the best alternative, and not always.
+
+# %% [markdown]
+# This is the protocol's second version. The first, with the same worlds and gates, gave the verdicts below.
+# We then changed how the estimator treats newcomers and guessers, froze again, and drew new questions. These
+# figures are the stored record of that run, and are not recomputed.
+
+# %% tags=["hide-input"]
+first = pd.read_csv(CONFIGS / superseded)[["gate", "estimate", "lower", "upper", "below", "passed"]]
+glue_table("assumptions_first_gates", first.rename(columns=str.capitalize), digits=4)
 
 # %% [markdown]
 # ## Does the count's interval hold the truth?
@@ -154,7 +180,8 @@ headings = {
 glue_table("assumptions_coverage", coverage.replace({"world": titles}).rename(columns=headings), digits=2)
 
 # %% [markdown] tags=["published-only"]
-# TODO
+# In these three worlds the coverage is consistent with the stated level. They have strong sources and a long
+# history. Weak sources can be missed altogether, and then the count and its interval are too high.
 
 # %% tags=["remove-cell"]
 glue_download("assumptions_repetitions", regrets)

@@ -8,13 +8,15 @@ from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 from scipy.stats import beta
 
-from crowdworth.figures.style import COLOURS, FAINT, LABELS, canvas, styled
+from crowdworth.figures.style import COLOURS, FAINT, LABELS, WIDTH, canvas, styled
 
 
 @styled
-def calibration(predictions: Mapping[str, np.ndarray], outcomes: np.ndarray, bins: int = 10) -> Figure:
+def calibration(
+    predictions: Mapping[str, np.ndarray], outcomes: np.ndarray, bins: int = 10, *, width: float = WIDTH
+) -> Figure:
     """One panel for each method's log odds, with 95% Jeffreys intervals for each bin's frequency."""
-    figure = canvas(2.9)
+    figure = canvas(2.9, width)
     panels = figure.subplots(1, len(predictions), sharey=True, squeeze=False)[0]
     for axes, (method, log_odds) in zip(panels, predictions.items(), strict=True):
         probability = expit(np.asarray(log_odds))

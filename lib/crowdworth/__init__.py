@@ -5,6 +5,11 @@ from typing import Any
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "backtest": "crowdworth.panels.backtesting",
+    "pool_crowd": "crowdworth.panels.pooling",
+    "predict_crowd": "crowdworth.panels.pooling",
+    "read_panel": "crowdworth.panels.panel",
+    "InputError": "crowdworth.errors",
     "CrowdPool": "crowdworth.pools.crowd",
     "FittedExtremizing": "crowdworth.pools.rules",
     "GeometricOdds": "crowdworth.pools.rules",

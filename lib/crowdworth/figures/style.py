@@ -9,26 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from crowdworth.labels import LABELS as LABELS
+
 Arguments = ParamSpec("Arguments")
 
-LABELS = {
-    "prior": "Prior",
-    "individual": "One forecaster",
-    "arithmetic_mean": "Mean",
-    "independent": "Plain sum",
-    "scalar": "Learned discount",
-    "exchangeable_formula": "One-group formula",
-    "inferred_groups": "Learned groups",
-    "oracle": "Oracle",
-    "crowd_pool": "CrowdPool",
-    "median": "Median",
-    "geometric_odds": "Geometric odds",
-    "neyman_roughgarden": "Neyman–Roughgarden",
-    "extremized": "Fitted extremizing",
-    "ridge_stack": "Ridge stack",
-    "greedy": "Greedy selection",
-    "shrunk_lda": "Shrunk LDA",
-}
 INK, MUTED, FAINT = "#222222", "#707070", "#d9d9d9"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {

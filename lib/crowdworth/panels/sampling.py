@@ -1,0 +1,33 @@
+"""A part of a very large panel, for the steps that fit a pool many times."""
+
+import numpy as np
+
+from crowdworth.panels.panel import Panel
+
+MOST_FORECASTERS = 600
+MOST_CELLS = 2_500_000
+
+
+def sample(panel: Panel) -> tuple[Panel, str]:
+    """The most active forecasters on a spread of whole events, and a sentence saying so; or all, and ""."""
+    if panel.n_forecasters <= MOST_FORECASTERS and panel.n_forecasters * panel.n_resolved <= MOST_CELLS:
+        return panel, ""
+    history = panel.only(panel.forecasts["question"].isin(panel.resolved.index))
+    part = history.only(history.forecasts["forecaster"].isin(most_active(history, MOST_FORECASTERS)))
+    questions = part.questions.sort_index()
+    events, number = np.unique(questions["event"].fillna(questions.index.to_series()), return_inverse=True)
+    # Drawn in a fixed order until the table is full, but never less than one event.
+    turn = np.random.default_rng(0).permutation(len(events))[number]
+    fits = np.bincount(turn).cumsum() * part.n_forecasters <= MOST_CELLS
+    part = part.only(part.forecasts["question"].isin(questions.index[fits[turn] | (turn == 0)]))
+    if (part.n_forecasters, part.n_resolved) == (history.n_forecasters, history.n_resolved):
+        return history, ""
+    return part, (
+        f"The file is large, so this uses a sample: {part.n_forecasters:,} of the {history.n_forecasters:,} forecasters, "
+        f"the most active, on {part.n_resolved:,} of the {history.n_resolved:,} resolved questions."
+    )
+
+
+def most_active(panel: Panel, count: int) -> list[str]:
+    answers = panel.forecasts["forecaster"].value_counts().sort_index()
+    return answers.sort_values(ascending=False, kind="stable").index[:count].tolist()

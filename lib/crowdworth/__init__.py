@@ -9,6 +9,7 @@ _HOMES = {
     "pool_crowd": "crowdworth.panels.pooling",
     "predict_crowd": "crowdworth.panels.pooling",
     "read_panel": "crowdworth.panels.panel",
+    "write_results": "crowdworth.report.folder",
     "InputError": "crowdworth.errors",
     "CrowdPool": "crowdworth.pools.crowd",
     "FittedExtremizing": "crowdworth.pools.rules",

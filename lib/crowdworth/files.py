@@ -1,12 +1,30 @@
-"""Writing a file so that a crash leaves the old one or the new one, never a part."""
+"""Writing files so that a failure leaves the old ones, never a part of the new."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from crowdworth.errors import InputError
+
+
+def require_folder(out: Path) -> None:
+    """Refuse an `--out` that is, or lies under, a file."""
+    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out: {nearest} is a file; give a folder, or a new name for one.")
+
+
+def write_together(folder: Path, texts: Mapping[str, str]) -> None:
+    """Replace none of the files until all have been written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
+        for name, text in texts.items():
+            if (folder / name).is_dir():
+                raise InputError(f"{folder / name} is a folder, and a file must go there.")
+            Path(scratch, name).write_text(text, encoding="utf-8", newline="\n")
+        for name in texts:
+            Path(scratch, name).replace(folder / name)
+
 
 def write_whole(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
-        draft = Path(scratch, path.name)
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
+    write_together(path.parent, {path.name: text})

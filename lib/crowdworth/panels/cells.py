@@ -49,7 +49,7 @@ def refuse(rows: pd.DataFrame, wrong: Any, cause: Callable[[pd.Series], str]) ->
 
 def as_text(values: Any) -> pd.Series:
     """Cells of any type as the text that a person would have typed, without spaces around it."""
-    if getattr(values, "dtype", None) == object:
+    if pd.api.types.is_object_dtype(values):
         values = np.array(
             [cell if type(cell) is str else _typed(cell) for cell in np.asarray(values).tolist()], object
         )
@@ -122,12 +122,14 @@ def probabilities(rows: pd.DataFrame, options: Options) -> pd.Series:
             rows,
             ~signed & (values == 1) & signed.any() & bare.isin([0, 1]).all(),
             lambda row: (
-                f"{said(row)} could be 1% or 100%, since others have a percent sign. Add one, or pass --percent."
+                f"{said(row)} could be 1% or 100%, since others have a percent sign. Add one, or pass "
+                "--percent."
             ),
         )
     elif not signed.any() and bare.max() <= 1 and (bare % 1).any():
         raise InputError(
-            "--percent: no forecast is above 1, so they look like probabilities. Drop --percent, or write % signs."
+            "--percent: no forecast is above 1, so they look like probabilities. Drop --percent, or write "
+            "% signs."
         )
     # Rounding makes 41.1% the very number that 0.411 is.
     return values.mask(signed | options.percent, (values / 100).round(14))
@@ -148,7 +150,8 @@ def outcomes(rows: pd.DataFrame, options: Options) -> pd.Series:
         between = 0 < _numbers(pd.Series([row["outcome"]])).iloc[0] < 1
         why = "is a fraction, and is never rounded" if between else "is neither yes nor no"
         return (
-            f"the outcome {row['outcome']!r:.40} {why}. A question with more than two outcomes cannot be pooled. "
+            f"the outcome {row['outcome']!r:.40} {why}. A question with more than two outcomes cannot be "
+            "pooled. "
             "Write 1 or yes, 0 or no, nothing while it is open, or annulled to leave it out."
         )
 

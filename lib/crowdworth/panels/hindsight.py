@@ -49,8 +49,10 @@ def _refuse_conflicts(rows: pd.DataFrame, keys: list[str]) -> None:
             0
         ]
         return (
-            f"{row['forecaster']!r:.60} has two forecasts, on lines {first['line']} and {row['line']}, and no times "
-            "say which is later. Remove one, or date them in a forecast_at column (--forecast-at NAME). If they are "
+            f"{row['forecaster']!r:.60} has two forecasts, on lines {first['line']} and {row['line']}, and "
+            "no times "
+            "say which is later. Remove one, or date them in a forecast_at column (--forecast-at NAME). If "
+            "they are "
             "options of one question, it has more than two outcomes and cannot be pooled."
         )
 
@@ -73,7 +75,10 @@ def _past_cut_off(rows: pd.DataFrame, lead: str | None) -> tuple[pd.Series, list
         leads = duration(lead)
         if len(resolved) and history["end"].isna().all():
             raise InputError("--lead needs forecast_at and resolved_at columns.")
-        note = f"Resolved questions count forecasts made at least {_in_words(leads)} before resolution, as --lead asks."
+        note = (
+            f"Resolved questions count forecasts made at least {_in_words(leads)} before resolution, as "
+            "--lead asks."
+        )
     elif resolved["forecast_at"].lt(resolved.groupby(_PAIR)["forecast_at"].transform("max")).any():
         lives = ends - history["first"]
         typical = lives[lives > pd.Timedelta(0)].median()
@@ -81,7 +86,8 @@ def _past_cut_off(rows: pd.DataFrame, lead: str | None) -> tuple[pd.Series, list
         # A short question is cut in proportion, or nothing of it would be left.
         leads = (remaining * np.minimum(lives / typical, 1)).dt.floor("s")
         note = (
-            f"Forecasters update, so resolved questions count forecasts made at least {_in_words(remaining)} before "
+            "Forecasters update, so resolved questions count forecasts made at least "
+            f"{_in_words(remaining)} before "
             f"resolution (less for short questions): {basis}. --lead changes this cut-off."
         )
     else:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -86,7 +86,7 @@ class Panel:
         )
 
 
-Source = Panel | pd.DataFrame | Path | str
+Source: TypeAlias = Panel | pd.DataFrame | Path | str
 
 
 def read_panel(source: Source, *, needs_outcomes: bool = True, **options: Any) -> Panel:
@@ -169,7 +169,10 @@ def _interpreted(texts: pd.DataFrame, options: Options) -> pd.DataFrame:
 
         def cause(row: pd.Series, name: str = name) -> str:
             other = texts[(texts["question"] == row["question"]) & rows[name].notna()].iloc[0]
-            return f"its {name} is {row[name]!r:.40} here, but {other[name]!r:.40} on line {other['line']}. Make them agree.{advice[name]}"
+            return (
+                f"its {name} is {row[name]!r:.40} here, but {other[name]!r:.40} on line {other['line']}. "
+                f"Make them agree.{advice[name]}"
+            )
 
         cells.refuse(texts, rows[name].notna() & (rows[name] != agreed), cause)
         rows[name] = agreed

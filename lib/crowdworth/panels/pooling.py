@@ -211,7 +211,8 @@ def _notes(pool: CrowdPool, panel: Panel) -> list[str]:
     notes = [pool.note_] if pool.note_ else []
     if clipped := int((~panel.forecasts["probability"].between(CLIP, 1 - CLIP)).sum()):
         notes.append(
-            f"Clipped to between {CLIP} and {1 - CLIP}: {clipped:,} forecast{'s' * (clipped > 1)} at or near certainty."
+            f"Clipped to between {CLIP} and {1 - CLIP}: {clipped:,} forecast{'s' * (clipped > 1)} at or "
+            "near certainty."
         )
     with_history = [str(name) for name in pool.feature_names_in_[~pool.newcomers_]]
     if with_history and len(new := panel.forecasters.difference(with_history, sort=False)):

@@ -163,7 +163,8 @@ def _text(data: bytes, options: Options) -> Table:
 
 def _no_header(options: Options) -> InputError:
     return InputError(
-        f"None of the first {_ROWS_ABOVE_HEADER} lines is a header with a column {options.columns.get('question', 'question')!r}. "
+        f"None of the first {_ROWS_ABOVE_HEADER} lines is a header with a column "
+        f"{options.columns.get('question', 'question')!r}. "
         "Name yours with --question NAME. Columns may be separated by commas, semicolons, tabs or |."
     )
 

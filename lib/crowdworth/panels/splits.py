@@ -25,7 +25,9 @@ class Splits:
 
 
 def split(questions: pd.DataFrame) -> Splits:
-    """Walk forward if the times allow it, and otherwise cross-validate by event. `questions` is sorted by name."""
+    """Walk forward if the times allow it, and otherwise cross-validate by event. `questions` is sorted by
+    name.
+    """
     named = pd.factorize(questions["event"])[0]
     events = pd.factorize(np.where(named < 0, -1 - np.arange(len(questions)), named))[0]
     if (count := len(set(events))) < FEWEST_EVENTS:
@@ -42,7 +44,8 @@ def split(questions: pd.DataFrame) -> Splits:
     )
     folds = np.random.default_rng(0).permutation(count)[events] % FOLDS
     design = (
-        f"{why}, so all {len(questions):,} resolved questions were cross-validated in {FOLDS} folds, keeping events "
+        f"{why}, so all {len(questions):,} resolved questions were cross-validated in {FOLDS} folds, "
+        "keeping events "
         f"whole. Intervals resample the {count:,} events."
     )
     return Splits([(folds != fold, folds == fold) for fold in range(FOLDS)], events, design)
@@ -70,7 +73,9 @@ def _walk_forward(questions: pd.DataFrame, events: np.ndarray) -> Splits | None:
     length = max(1, min(round(2 * count ** (1 / 3)), count // FEWEST_EVENTS))
     units = order[events] // length
     design = (
-        f"Walking forward through {tested.sum():,} of {len(questions):,} resolved questions, each method was fitted "
-        f"{len(pairs)} times, only on what had resolved by then. Intervals resample {len(set(units[tested]))} blocks of time."
+        f"Walking forward through {tested.sum():,} of {len(questions):,} resolved questions, each method "
+        "was fitted "
+        f"{len(pairs)} times, only on what had resolved by then. Intervals resample "
+        f"{len(set(units[tested]))} blocks of time."
     )
     return Splits(pairs, units, design)

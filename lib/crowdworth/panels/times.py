@@ -26,7 +26,8 @@ def times(rows: pd.DataFrame, day_first: bool | None) -> pd.DataFrame:
             rows,
             parsed[name].isna() & ~rows[name].str.lower().isin(BLANKS),
             lambda row, name=name: (  # type: ignore[misc]
-                f"{name} {row[name]!r:.40} is not a date that can be read. Write it like 2025-01-31 or 2025-01-31T14:00+01:00."
+                f"{name} {row[name]!r:.40} is not a date that can be read. Write it like 2025-01-31 or "
+                "2025-01-31T14:00+01:00."
             ),
         )
     return parsed
@@ -82,7 +83,8 @@ def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
         parsed[counts.index] = pd.to_datetime(
             ((counts + origin) * seconds).round(), unit="s", utc=True
         ).astype(_UTC)
-    # Year, month and day must all be there, or the parser would fill in today's. A year comes before its month.
+    # Year, month and day must all be there, or the parser would fill in today's. A year comes before its
+    # month.
     rest = texts[
         parsed.isna() & texts.str.fullmatch(_WITH_MONTH_NAME) & ~texts.str.match(r"\d{4}\D(1[3-9]|[2-9]\d)\D")
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from crowdworth.errors import CheckFailed, InputError
-from crowdworth.files import write_whole
+from crowdworth.files import require_folder, write_whole
 from crowdworth.parallel import Progress, results_in_order
 from crowdworth.study.design import Design, distinct
 from crowdworth.study.lock import require_locked
@@ -38,9 +38,7 @@ def run(
     for design in designs:
         if design.config.stage == 4:
             raise InputError(f"{design.path}: stage 4 keeps no ledger; run it with notebooks/assumptions.py.")
-    nearest = next(path for path in (out, *out.parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"--out: {nearest} is a file; give a folder, or a new name for one.")
+    require_folder(out)
     locked = require_locked(lock, designs) if lock else None
     phases = [(design, Workspace(design.config, design.hashes(), out)) for design in designs]
     # Every refusal comes before anything is written.

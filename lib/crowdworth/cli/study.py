@@ -1,53 +1,16 @@
-"""The `crowdworth` command: arguments in, a library call, a message out.
+"""The commands that run, freeze and verify the study."""
 
-Each command imports what it needs when it runs, so that `--help` is instant.
-"""
-
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from crowdworth.errors import CheckFailed, InputError
-
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
-)
+from crowdworth.cli.terminal import plain_errors, progress_bar
 
 Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="YAML files, one for each phase.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use. Default: every core.")]
 
 
-@app.callback()
-def main() -> None:
-    """How many independent forecasts are in a crowd? Exit codes: 0 done, 1 a check failed, 2 bad input."""
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except (CheckFailed, InputError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1 if isinstance(error, CheckFailed) else 2) from error
-
-
-@contextmanager
-def _progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-@app.command()
 def run(
     configs: Configs,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Each phase goes into DIR/<phase>/.")],
@@ -63,7 +26,7 @@ def run(
     from crowdworth.study.design import Design
     from crowdworth.study.published import is_published
 
-    with _plain_errors(), _progress_bar("Running") as progress:
+    with plain_errors(), progress_bar("Running") as progress:
         designs = [Design.load(path, seed) for path in configs]
         computed = runner.run(designs, out, jobs=jobs, lock=lock, scheduler=scheduler, progress=progress)
     for config in (design.config for design in designs):
@@ -74,7 +37,6 @@ def run(
         typer.echo("What was already there keeps the record of the lock that it ran under, if any.")
 
 
-@app.command()
 def freeze(
     configs: Configs,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The lock to write, or to amend.")],
@@ -88,7 +50,7 @@ def freeze(
     from crowdworth.study import lock
     from crowdworth.study.design import Design
 
-    with _plain_errors():
+    with plain_errors():
         entry = lock.freeze([Design.load(path) for path in configs], out, reason, rerun or [])
     if entry is None:
         typer.echo(f"{out}: nothing has changed.")
@@ -98,7 +60,6 @@ def freeze(
         typer.echo(f"{out}: locked on {entry.date}.")
 
 
-@app.command()
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `run` wrote, or one phase of it.")],
     jobs: Jobs = None,
@@ -106,7 +67,7 @@ def verify(
     """Recompute a ledger with a second program, and write a receipt."""
     from crowdworth import verifier
 
-    with _plain_errors(), _progress_bar("Verifying") as progress:
+    with plain_errors(), progress_bar("Verifying") as progress:
         receipt = verifier.verify([folder], jobs=jobs, progress=progress)
     typer.echo(receipt.summary())
     raise typer.Exit(0 if receipt.passed else 1)

@@ -1,0 +1,83 @@
+"""What the commands print."""
+
+from math import isnan
+
+import pandas as pd
+
+from crowdworth.panels.backtesting import Backtest
+from crowdworth.panels.panel import Panel, listed
+from crowdworth.panels.pooling import Pooled, Predicted
+
+_GROUPS_SHOWN, _QUESTIONS_SHOWN = 5, 5
+
+
+def reading_summary(panel: Panel) -> list[str]:
+    tally = ", ".join(
+        f"{count:,} {reason}" for reason, count in panel.left_out["reason"].value_counts().items()
+    )
+    return [
+        f"Questions: {panel.n_resolved:,} resolved, {panel.n_open:,} open. Forecasters: "
+        f"{panel.n_forecasters:,}.",
+        f"Rows left out: {tally or 'none'}.",
+    ]
+
+
+def pooling_summary(result: Predicted) -> list[str]:
+    lines = reading_summary(result.panel)
+    if isinstance(result, Pooled):
+        lines += _crowd(result)
+    shown = result.probabilities.head(_QUESTIONS_SHOWN).dropna()
+    pooled = [f"{row.question:.40} {_percent(row.probability)}" for row in shown.itertuples()]
+    more = ", …" * (len(result.probabilities) > len(shown))
+    lines.append(f"Pooled: {', '.join(pooled)}{more}" if pooled else "There is no open question to pool.")
+    return lines + [f"Note: {note}" for note in result.notes]
+
+
+def backtest_summary(tested: Backtest, panel: Panel) -> list[str]:
+    scores, tables = tested.scores, []
+    for metric, title in {"log_loss": "Log loss", "brier": "Brier score"}.items():
+        ends = scores[[f"{metric}_difference", f"{metric}_lower", f"{metric}_upper"]].to_numpy()
+        table = pd.DataFrame(
+            {
+                title: scores[metric].map("{:.4f}".format),
+                "Minus CrowdPool [95% interval]": [
+                    "",
+                    *("{:+z.4f} [{:+z.4f}, {:+z.4f}]".format(*row) for row in ends[1:]),
+                ],
+            }
+        )
+        if metric == "log_loss":
+            table["Verdict"] = scores["verdict"]
+        tables += ["", table.set_axis(list(scores["label"])).to_string()]
+    notes = [f"Note: {note}" for note in panel.notes]
+    return [
+        *reading_summary(panel),
+        *notes,
+        tested.design,
+        *tables,
+        "",
+        f"Lower is better. {tested.conclusion}",
+    ]
+
+
+def _crowd(result: Pooled) -> list[str]:
+    if not result.panel.n_resolved:
+        return []
+    lower, upper = result.interval
+    interval = "" if isnan(lower) or result.sample else f" (90% interval {lower:.1f} to {upper:.1f})"
+    groups = result.forecasters.query("group_size > 1").groupby("group")["forecaster"].agg(listed)
+    more = f"; and {len(groups) - _GROUPS_SHOWN:,} more groups" * (len(groups) > _GROUPS_SHOWN)
+    tested = (
+        f"{result.backtest.conclusion} {result.sample}" if result.backtest else f"none. {result.no_backtest}"
+    )
+    return [
+        f"Independent forecasts: {result.pool.n_effective_:.1f}{interval}.",
+        f"Err together: {'; '.join(groups.head(_GROUPS_SHOWN))}{more}."
+        if len(groups)
+        else "No group was found.",
+        f"Backtest: {tested.strip()}",
+    ]
+
+
+def _percent(probability: float) -> str:
+    return "<0.1%" if probability < 0.001 else ">99.9%" if probability > 0.999 else f"{probability:.1%}"

@@ -1,0 +1,74 @@
+"""Fill in the report's template, with only as much of each table as a reader can take in."""
+
+from math import isfinite
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from crowdworth.figures.crowd import heaviest
+from crowdworth.panels.pooling import Pooled
+from crowdworth.report import formats
+from crowdworth.report.pictures import pictures
+
+MOST_GROUPS, MOST_MEMBERS, MOST_WEIGHTS, MOST_QUESTIONS, MOST_LEFT_OUT = 10, 8, 15, 40, 10
+
+
+def render(pooled: Pooled, source: str) -> str:
+    """The whole report, as one page that needs no script and no other file. `source` names the input."""
+    forecasters, left_out = pooled.forecasters, pooled.panel.left_out
+    grouped = forecasters[forecasters["group_size"] > 1]
+    questions = pooled.probabilities.head(MOST_QUESTIONS)
+    weights = heaviest(forecasters, MOST_WEIGHTS)
+    template = _environment().get_template("report.html")
+    return template.render(
+        source=source,
+        pooled=pooled,
+        panel=pooled.panel,
+        pool=pooled.pool,
+        backtest=pooled.backtest,
+        pictures=pictures(pooled),
+        n_with_history=int((forecasters["resolved"] > 0).sum()),
+        n_groups=grouped["group"].nunique(),
+        n_grouped=len(grouped),
+        groups=_groups(grouped),
+        weights=weights.to_dict("records"),
+        largest_weight=weights["weight"].abs().max() or 1,
+        scores=pooled.backtest.scores.to_dict("records") if pooled.backtest else [],
+        questions=questions.assign(mean=questions["question"].map(pooled.plain_means)).to_dict("records"),
+        reasons=sorted(left_out["reason"].value_counts().items(), key=lambda pair: (-pair[1], pair[0])),
+        left_out=left_out.head(MOST_LEFT_OUT).astype(object).fillna("").to_dict("records"),
+    )
+
+
+def _groups(grouped: pd.DataFrame) -> list[dict[str, Any]]:
+    return [
+        {
+            "number": number,
+            "size": len(members),
+            "names": list(members["forecaster"].head(MOST_MEMBERS)),
+            "stability": members["stability"].mean(),
+            "weight": members["weight"].sum(),
+        }
+        for number, members in grouped[grouped["group"] <= MOST_GROUPS].groupby("group")
+    ]
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("crowdworth.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        percent=formats.percent,
+        figure=formats.number,
+        effective=formats.count,
+        counted=formats.counted,
+        clipped=formats.clipped,
+    )
+    environment.tests["known"] = isfinite
+    return environment

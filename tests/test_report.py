@@ -1,0 +1,146 @@
+"""The report answers first, keeps names as text, and stays small."""
+
+import re
+import subprocess
+import sys
+import warnings
+from base64 import b64decode
+from dataclasses import replace
+from io import BytesIO
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from crowdworth.figures.crowd import backtest_chart, weights_chart
+from crowdworth.figures.names import name_labels
+from crowdworth.panels.pooling import pool_crowd
+from crowdworth.report.formats import percent
+from crowdworth.report.page import render
+
+NAMES = ["<b>R&D</b>", r"$\nosuch{x}$", "王小明 🙂", "bell\x07", "long-" * 200]
+
+
+def crowd(names=NAMES, resolved=60, unresolved=3, only=None):
+    """The first three share a source."""
+    random = np.random.default_rng(0)
+    total = resolved + unresolved
+    outcomes = random.integers(2, size=total) if only is None else np.full(total, only)
+    errors = random.normal(size=(total, len(names)))
+    errors[:, :3] = 0.4 * errors[:, :3] + random.normal(size=(total, 1))
+    return pd.DataFrame(
+        {
+            "question": np.repeat([f"<i>q{n:02}" for n in range(total)], len(names)),
+            "forecaster": names * total,
+            "probability": expit(errors + outcomes[:, None] - 0.5).ravel(),
+            "outcome": np.repeat(np.where(np.arange(total) < resolved, outcomes, np.nan), len(names)),
+        }
+    )
+
+
+def images(page):
+    return [ElementTree.fromstring(b64decode(data)) for data in re.findall(r'base64,([^"]+)', page)]
+
+
+@pytest.fixture(scope="module")
+def pooled():
+    return pool_crowd(crowd())
+
+
+@pytest.fixture(scope="module")
+def page(pooled):
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        return render(pooled, "<u>team.csv")
+
+
+def test_the_answer_comes_first(pooled, page):
+    answer = page[: page.index("<section")]
+    assert "5 forecasters hold about" in answer
+    assert "One group" in answer
+    assert pooled.backtest.conclusion in answer
+    assert "not proof of a shared source" in answer
+    sections = re.findall(r'<section id="(.+?)"', page)
+    assert sections == ["groups", "map", "weights", "calibration", "backtest", "forecasts", "left-out"]
+
+
+def test_names_stay_text(page):
+    assert not re.search("<[biu]>", page)
+    assert "&lt;b&gt;R&amp;D&lt;/b&gt;" in page
+    labels = {text.strip() for text in images(page)[0].itertext()}
+    assert set(NAMES[:3]) <= labels
+    assert NAMES[-1] not in page
+
+
+def test_the_page_stands_alone_and_describes_its_figures(page):
+    assert "<script" not in page
+    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert len(re.findall(r'<img [^>]*alt="[^"]{40,}"', page)) == page.count("<figcaption>") == 3
+
+
+def test_the_bytes_repeat(pooled, page):
+    assert render(pooled, "<u>team.csv") == page
+
+
+@pytest.mark.parametrize(
+    ("shape", "says"),
+    [
+        ({"resolved": 0}, "Too early to say"),
+        ({"resolved": 3}, "Not tested"),
+        ({"unresolved": 0}, "no open questions"),
+        ({"only": 1}, "One outcome alone teaches little"),
+        ({"names": ["ann"]}, "One forecaster is one opinion"),
+    ],
+)
+def test_thin_files_say_what_is_missing(shape, says):
+    page = render(pool_crowd(crowd(**shape)), "thin.csv")
+    assert says in page
+    assert not re.search(r"\b(nan|inf)\b", re.sub(r'base64,[^"]+', "", page))
+
+
+def test_a_huge_crowd_is_cut_short(pooled):
+    names = [f"f{n}" for n in range(3000)]
+    forecasters = pooled.forecasters.sample(3000, replace=True, random_state=0).assign(
+        forecaster=names, group=np.arange(3000) // 10 + 1, group_size=10
+    )
+    huge = replace(
+        pooled,
+        forecasters=forecasters,
+        correlations=pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 200)), *[names[:200]] * 2),
+        probabilities=pooled.probabilities.sample(20_000, replace=True, random_state=0),
+        sample="From a sample.",
+    )
+    page = render(huge, "huge.csv")
+    assert len(page.encode()) < 500_000
+    assert "first 40 of 20,000" in page
+    assert "largest 10 of 300 groups" in page
+    assert "From a sample." in page
+
+
+@pytest.mark.parametrize(
+    ("probability", "shown"),
+    [(0, "<0.1%"), (0.004, "0.4%"), (0.5, "50%"), (0.996, "99.6%"), (0.99999, ">99.9%"), (np.nan, "–")],
+)
+def test_no_probability_looks_certain(probability, shown):
+    assert percent(probability) == shown
+
+
+def test_a_bitmap_draws_any_name_without_boxes(pooled):
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        weights_chart(pooled.forecasters).savefig(BytesIO(), format="png")
+    assert name_labels(["王明", "李明", "Zoë"]) == ["?? (1)", "?? (2)", "Zoë"]
+
+
+def test_a_collapsed_method_does_not_hide_the_close_contests(pooled):
+    scores = pooled.backtest.scores.copy()
+    scores.loc[1, ["log_loss_lower", "log_loss_difference", "log_loss_upper"]] = [40, 50, 60]
+    axes = backtest_chart(SimpleNamespace(scores=scores)).axes[0]
+    assert axes.get_xlim()[1] < 5
+    assert "+50.00 →" in [text.get_text() for text in axes.texts]
+
+
+def test_the_report_does_not_load_pyplot():
+    code = "import sys, crowdworth.report.page; print('matplotlib.pyplot' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -114,7 +114,7 @@ def test_a_huge_crowd_is_cut_short(pooled):
     )
     page = render(huge, "huge.csv")
     assert len(page.encode()) < 500_000
-    assert "first 40 of 20,000" in page
+    assert "first 30 of 20,000" in page
     assert "largest 10 of 300 groups" in page
     assert "From a sample." in page
 
@@ -144,3 +144,16 @@ def test_a_collapsed_method_does_not_hide_the_close_contests(pooled):
 def test_the_report_does_not_load_pyplot():
     code = "import sys, crowdworth.report.page; print('matplotlib.pyplot' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_an_unsteady_group_is_doubted_in_the_answer(pooled, page):
+    unsteady = replace(pooled, forecasters=pooled.forecasters.assign(stability=0.3))
+    assert "Doubt that group" in render(unsteady, "team.csv")
+    assert "Doubt that group" not in page
+
+
+def test_rows_left_out_are_counted_by_reason():
+    table = crowd(resolved=3)
+    page = render(pool_crowd(pd.concat([table, table.head(12)], ignore_index=True)), "twice.csv")
+    assert "12 rows of the file" in page
+    assert "first 10 of 12 rows" in page

@@ -16,7 +16,7 @@ def calibration(
     predictions: Mapping[str, np.ndarray], outcomes: np.ndarray, bins: int = 10, *, width: float = WIDTH
 ) -> Figure:
     """One panel for each method's log odds, with 95% Jeffreys intervals for each bin's frequency."""
-    figure = canvas(2.9, width)
+    figure = canvas(2.9 * min(1, width / 5.6), width)
     panels = figure.subplots(1, len(predictions), sharey=True, squeeze=False)[0]
     for axes, (method, log_odds) in zip(panels, predictions.items(), strict=True):
         probability = expit(np.asarray(log_odds))

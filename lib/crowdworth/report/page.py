@@ -11,7 +11,7 @@ from crowdworth.panels.pooling import Pooled
 from crowdworth.report import formats
 from crowdworth.report.pictures import pictures
 
-MOST_GROUPS, MOST_MEMBERS, MOST_WEIGHTS, MOST_QUESTIONS, MOST_LEFT_OUT = 10, 8, 15, 40, 10
+MOST_GROUPS, MOST_MEMBERS, MOST_WEIGHTS, MOST_QUESTIONS, MOST_LEFT_OUT = 10, 12, 20, 30, 10
 
 
 def render(pooled: Pooled, source: str) -> str:

@@ -1,7 +1,8 @@
 """What one `crowdworth` command costs. Needs Linux or macOS, where a parent sees its children's CPU time."""
 
-import resource
+import os
 import subprocess
+import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ class Cost:
 
     cpu: float
     wall: float
+    gigabytes: float  # the peak of the largest process
 
     def report(self, yardstick: float) -> str:
         return (
@@ -28,15 +30,14 @@ class Cost:
 
 def measure_command(*arguments: str | Path) -> Cost:
     """Run `crowdworth` with these arguments. A failure raises, so it cannot pass for a fast run."""
-    cpu_before, began = _cpu_of_children(), perf_counter()
-    subprocess.run([COMMAND, *arguments], check=True, stdout=subprocess.DEVNULL)
-    return Cost(cpu=_cpu_of_children() - cpu_before, wall=perf_counter() - began)
+    began = perf_counter()
+    process = subprocess.Popen([COMMAND, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if code := os.waitstatus_to_exitcode(status):
+        raise subprocess.CalledProcessError(code, process.args)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(cpu=usage.ru_utime + usage.ru_stime, wall=perf_counter() - began, gigabytes=peak / 1e9)
 
 
 def folder_megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
-
-
-def _cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime

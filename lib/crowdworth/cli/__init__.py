@@ -3,6 +3,9 @@
 Each command imports what it needs when it runs, so that `--help` is instant.
 """
 
+import io
+import sys
+
 import typer
 
 from crowdworth.cli import panels, study
@@ -25,3 +28,10 @@ for command in (
     study.verify,
 ):
     app.command()(command)
+
+
+@app.callback()
+def _before_any_command() -> None:
+    # A name that the terminal cannot show must not end a command whose work is done.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -16,6 +16,7 @@ from crowdworth.panels.sources import open_table
 from crowdworth.panels.times import times
 
 LEFT_OUT = ["line", "question", "forecaster", "reason"]
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 @dataclass(frozen=True)
@@ -115,9 +116,10 @@ def _read(source: pd.DataFrame | Path, options: Options, needs_outcomes: bool) -
     texts, unused = layout.stack(chunks)
     # A line with one cell filled is a heading or a footnote, not a question.
     remark = (texts.drop(columns=["line", "question"]) == "").all(axis=1)
-    rows = _interpreted(texts[~remark], options)
+    total = texts["question"].str.lower().isin(_TOTALS) & (layout.is_wide | (texts["forecaster"] == ""))
+    rows = _interpreted(texts[~remark & ~total], options)
 
-    reasons = pd.Series("no forecast", texts.index, dtype=object)
+    reasons = pd.Series("no forecast", texts.index, dtype=object).mask(total, "a total, not a question")
     annulled = rows["outcome"] == cells.ANNULLED
     reasons[rows.index[annulled]] = "question annulled"
     rows = rows[~annulled]

@@ -32,7 +32,7 @@ class Predicted:
     Attributes
     ----------
     probabilities : data frame
-        For each open `question`: its `probability` (NaN if nobody answered), `n_forecasters` and `n_effective`.
+        By open `question`: its `probability` (NaN if nobody answered), `n_forecasters` and `n_effective`.
     panel : Panel
         The table as it was read, with the rows left out.
     notes : list of str

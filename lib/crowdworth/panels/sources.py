@@ -147,7 +147,7 @@ def _text(data: bytes, options: Options) -> Table:
         reader, last = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 0
         try:
             for cells in reader:
-                yield last + 1, cells
+                yield last + 1, tuple(cells)  # The garbage collector soon stops tracking a tuple of text.
                 last = reader.line_num
         except csv.Error as error:
             if strict:

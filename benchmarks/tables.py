@@ -1,0 +1,79 @@
+"""Time `pool`, `predict` and `backtest` on files of several shapes: `python benchmarks/tables.py`."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from measure import measure_command
+from scipy.special import expit
+from yardstick import measure_yardstick
+
+from crowdworth.shipped import EXAMPLE
+
+# File name: questions, forecasters, answers to each question, forecasts in each answer.
+SHAPES = {
+    "team.xlsx": (300, 12, 10, 1),
+    "models-wide.csv": (50_000, 8, 8, 1),
+    "tournament.parquet": (500, 2_000, 200, 4),
+    "survey-wide.csv": (100, 3_000, 1_000, 1),
+    "largest.csv": (20_000, 5_000, 100, 1),
+}
+
+
+def invented(questions: int, forecasters: int, answers: int, updates: int) -> pd.DataFrame:
+    """A long table whose last tenth of questions is open."""
+    rng = np.random.default_rng(0)
+    who = np.concatenate([rng.choice(forecasters, answers, replace=False) for _ in range(questions)]).repeat(
+        updates
+    )
+    what = np.arange(questions).repeat(answers * updates)
+    outcomes, sources = rng.integers(2, size=questions), rng.normal(size=(questions, 4))
+    noise = 0.5 * sources[what, 3] + 0.6 * sources[what, who % 3] + 0.6 * rng.normal(size=len(who))
+    opened = pd.Timestamp("2020-01-01") + pd.to_timedelta(what * 1000 // questions, "D")
+    resolved = pd.Series(what < 0.9 * questions)
+    return pd.DataFrame(
+        {
+            "question": np.char.add("q", what.astype(str)),
+            "forecaster": np.char.add("f", who.astype(str)),
+            "probability": expit(outcomes[what] - 0.5 + noise).round(3),
+            "outcome": pd.Series(outcomes[what], dtype="Int8").where(resolved),
+            "forecast_at": opened + pd.to_timedelta(np.arange(len(who)) % updates * 7, "D"),
+            "resolved_at": pd.Series(opened + pd.Timedelta(days=30)).where(resolved),
+        }
+    )
+
+
+def write(table: pd.DataFrame, path: Path) -> Path:
+    if "wide" in path.name:
+        about = table.drop(columns=["forecaster", "probability"]).drop_duplicates("question")
+        table = about.join(
+            table.pivot(index="question", columns="forecaster", values="probability"), on="question"
+        )
+    {".csv": table.to_csv, ".xlsx": table.to_excel, ".parquet": table.to_parquet}[path.suffix](
+        path, index=False
+    )
+    return path
+
+
+def main(names: list[str]) -> None:
+    yardstick = measure_yardstick()
+    print(f"Y = {yardstick:.1f} s; --help {measure_command('--help').wall / yardstick:.4f} Y")
+    with TemporaryDirectory() as folder:
+        out = Path(folder, "out")
+        for name in names or [EXAMPLE.name, *SHAPES]:
+            file = write(invented(*SHAPES[name]), Path(folder, name)) if name in SHAPES else EXAMPLE
+            costs = {
+                "pool": measure_command("pool", file, "--out", out),
+                "predict": measure_command("predict", out / "model.json", file, "--out", out),
+                "backtest": measure_command("backtest", file),
+            }
+            walls = [f"{command} {cost.wall / yardstick:.3f} Y" for command, cost in costs.items()]
+            print(
+                f"{name:20} {', '.join(walls)}; peak {max(cost.gigabytes for cost in costs.values()):.2f} GB"
+            )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

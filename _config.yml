@@ -14,7 +14,7 @@ repository:
   url: ""
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     crowdworth.book.extension: lib
   recursive_update: true
@@ -22,6 +22,8 @@ sphinx:
     project: crowdworth
     language: en
     numfig: true
+    autodoc_typehints: none
+    napoleon_use_ivar: true
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     # Summaries are fetched, which browsers forbid in a book opened from disk.

@@ -11,13 +11,20 @@ parts:
       - file: notebooks/stage1
       - file: notebooks/stage2
       - file: notebooks/stage3
-  - caption: Beyond the study
+  - caption: Beyond the study (our work)
     chapters:
       - file: notebooks/evidence
       - file: crowdpool
       - file: notebooks/assumptions
+      - file: notebooks/real
+      - file: notebooks/yours
   - caption: Manual
     chapters:
+      - file: manual/start
+      - file: manual/files
+      - file: manual/commands
+      - file: manual/results
+      - file: manual/api
       - file: manual/rerun
       - file: manual/freeze
       - file: manual/ledger

@@ -58,6 +58,13 @@ def glue_table(
         path.write_text(table + "\n", encoding="utf-8")
 
 
+def glue_text(key: str, text: str) -> None:
+    """Print `text`, and export it as `glued/KEY.txt`."""
+    print(text)
+    if path := _export_path(key, ".txt"):
+        path.write_text(text + "\n", encoding="utf-8")
+
+
 def glue_download(key: str, frame: pd.DataFrame) -> None:
     """Export `frame` at full precision as `glued/KEY.csv`."""
     if path := _export_path(key, ".csv"):

@@ -1,5 +1,6 @@
 """Data frames as Markdown tables, which Jupyter and the book both render."""
 
+import re
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -29,6 +30,17 @@ def markdown_table(frame: pd.DataFrame, digits: int | Mapping[str, int] = DEFAUL
             "right" if any(map(_is_number, column.dropna())) else "left" for _, column in frame.items()
         ],
         disable_numparse=True,
+    )
+
+
+def as_plain_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """A user's own text with its punctuation as character references, so none of it is read as markup."""
+    return frame.map(_inert)
+
+
+def _inert(value: Any) -> Any:
+    return (
+        re.sub(r"[^\w\s.,-]|_", lambda mark: f"&#{ord(mark[0])};", value) if isinstance(value, str) else value
     )
 
 

@@ -1,0 +1,3 @@
+file: null
+options: {}
+out: null

@@ -1,0 +1,71 @@
+"""The examples in the README and the manual are run as they are written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from crowdworth import read_panel
+from crowdworth.cli import app
+
+ROOT = Path(__file__).parents[1]
+MANUAL = ROOT / "book" / "manual"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    assert found
+    return found
+
+
+def crowdworth(*arguments):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+
+
+def follow(page):
+    """Run each of a page's commands that has no placeholder and needs no cluster."""
+    for line in re.findall(r"^\$ crowdworth (.*)", "".join(blocks(page, "console")), re.M):
+        if not re.search(r"CONFIG|HOST", line):
+            crowdworth(*shlex.split(line.replace(" configs/", f" {ROOT.as_posix()}/configs/"), comments=True))
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", MANUAL / "start.md"], ids=lambda page: page.name)
+def test_a_first_run(page):
+    follow(page)
+    assert len(list(Path("pooled").iterdir())) == 5
+
+
+def test_the_reference():
+    crowdworth("example")
+    for code in blocks(MANUAL / "api.md", "python"):
+        exec(code, {})
+    assert Path("pooled/report.html").is_file()
+
+
+def test_the_sample_tables_say_the_same():
+    panels = []
+    for text in blocks(MANUAL / "files.md", "text"):
+        Path("table.csv").write_text(text)
+        panels.append(read_panel("table.csv").forecasts.drop(columns="line").to_numpy().tolist())
+    assert (
+        panels == [[["launch", "sales", 0.7], ["launch", "engineering", 0.4], ["merger", "sales", 0.2]]] * 2
+    )
+
+
+def test_running_freezing_and_opening_the_study():
+    follow(MANUAL / "freeze.md")
+    follow(MANUAL / "rerun.md")
+    names = {}
+    exec(blocks(MANUAL / "ledger.md", "python")[0], names)
+    assert len(names["rows"]) == 30 * (400 + 5000)
+    Path("mine.yml").write_text(blocks(MANUAL / "rerun.md", "yaml")[0])
+    crowdworth("run", "mine.yml", "--out", "mine")
+    crowdworth("verify", "mine")

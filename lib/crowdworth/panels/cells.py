@@ -1,5 +1,6 @@
 """What the text in a cell means: a probability, an outcome, or nothing."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -63,7 +64,7 @@ def _typed(value: Any) -> str:
         return ""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
-    return str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def by_value(texts: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
@@ -86,6 +87,11 @@ def looks_numeric(texts: pd.Series) -> pd.Series:
     return by_value(texts, lambda distinct: _numbers(_without_sign(distinct)).notna())
 
 
+def is_code(texts: pd.Series, options: Options) -> pd.Series:
+    """Whether each is one of the user's codes for a gap."""
+    return by_value(texts, lambda distinct: _is_code(distinct, options))
+
+
 def _is_code(texts: pd.Series, options: Options) -> pd.Series:
     codes = pd.Series(options.missing, dtype="str").str.strip()
     return texts.str.lower().isin(codes.str.lower()) | _numbers(texts).isin(_numbers(codes).dropna())
@@ -103,6 +109,11 @@ def probabilities(rows: pd.DataFrame, options: Options) -> pd.Series:
         return f"the forecast {row['probability']!r:.40} from {row['forecaster']!r:.60}"
 
     def not_a_probability(row: pd.Series) -> str:
+        if len(re.findall(r"\d*\.\d+|\d+", row["probability"])) > 2:
+            return (
+                f"{said(row)} holds several numbers. A question with more than two outcomes cannot be "
+                "pooled. Give one probability, that of yes."
+            )
         return (
             f"{said(row)} is not a probability. Correct it; or if it means no forecast, pass "
             f"--missing={row['probability']:.40}; or leave out a whole column with --ignore NAME."
@@ -133,6 +144,10 @@ def probabilities(rows: pd.DataFrame, options: Options) -> pd.Series:
         )
     # Rounding makes 41.1% the very number that 0.411 is.
     return values.mask(signed | options.percent, (values / 100).round(14))
+
+
+def is_yes_or_no(texts: pd.Series) -> pd.Series:
+    return texts.str.lower().map(_OUTCOMES).isin([0, 1]) | texts.isin(["0", "1"])
 
 
 def outcomes(rows: pd.DataFrame, options: Options) -> pd.Series:

@@ -1,6 +1,5 @@
 """Which forecasts count: each forecaster's latest, and on a resolved question none that knew too much."""
 
-import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
@@ -20,7 +19,11 @@ def reasons_to_leave_out(rows: pd.DataFrame, lead: str | None) -> tuple[pd.Serie
 
     kept = leave_out(rows.duplicated([*_PAIR, "probability", "forecast_at"]), "duplicate")
     resolved = kept[kept["outcome"].notna()]
-    leave_out(resolved["forecast_at"] >= resolved["resolved_at"], "made at or after resolution")
+    made, ended = resolved["forecast_at"], resolved["resolved_at"]
+    # A date alone may mean any hour of that day.
+    if made.dropna().eq(made.dropna().dt.floor("D")).all():
+        ended = ended.dt.floor("D")
+    leave_out(made >= ended, "made at or after resolution")
     # Among dated forecasts, an undated one might have been made at any time.
     dated = resolved["forecast_at"].notna()
     kept = leave_out(~dated & resolved["resolved_at"].notna() & dated.any(), "undated on a resolved question")
@@ -82,27 +85,28 @@ def _past_cut_off(rows: pd.DataFrame, lead: str | None) -> tuple[pd.Series, list
     elif resolved["forecast_at"].lt(resolved.groupby(_PAIR)["forecast_at"].transform("max")).any():
         lives = ends - history["first"]
         typical = lives[lives > pd.Timedelta(0)].median()
-        remaining, basis = _remaining(live, typical)
-        # A short question is cut in proportion, or nothing of it would be left.
-        leads = (remaining * np.minimum(lives / typical, 1)).dt.floor("s")
+        share, basis = _share_left(live, typical)
+        # In proportion, or a short question would keep nothing and a long one nearly all that it learned.
+        leads = (lives * share).dt.floor("s")
         note = (
             "Forecasters update, so resolved questions count forecasts made at least "
-            f"{_in_words(remaining)} before "
-            f"resolution (less for short questions): {basis}. --lead changes this cut-off."
+            f"{_in_words(typical * share)} before resolution (less for short questions, more for long): "
+            f"{basis}. --lead changes this cut-off."
         )
     else:
         return pd.Series(dtype=bool), []
     return resolved["forecast_at"] > (ends - leads).reindex(resolved["question"]).array, [note]
 
 
-def _remaining(live: pd.DataFrame, typical: pd.Timedelta) -> tuple[pd.Timedelta, str]:
-    """How long a typical open question has still to run, but at least a quarter of a question's life."""
+def _share_left(live: pd.DataFrame, typical: pd.Timedelta) -> tuple[float, str]:
+    """The share of its life that a typical open question has still to run, but at least a quarter."""
     if live.empty:
-        return typical / 2, "half a typical question's life"
-    left = (live["end"] - live["last"]).fillna(typical - (live["last"] - live["first"])).median()
-    if left < typical / 4:
-        return typical / 4, "a quarter of a typical question's life"
-    return min(left, typical), "about as long as the open questions have left"
+        return 0.5, "half a typical question's life"
+    lives = (live["end"] - live["first"]).where(live["end"] > live["first"], typical)
+    share = float((1 - (live["last"] - live["first"]) / lives).median())
+    if share < 0.25:
+        return 0.25, "a quarter of a typical question's life"
+    return share, "about the stage that the open questions have reached"
 
 
 def _in_words(span: pd.Timedelta) -> str:

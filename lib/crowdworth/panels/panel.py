@@ -13,6 +13,7 @@ from crowdworth.panels.hindsight import reasons_to_leave_out
 from crowdworth.panels.layout import Layout
 from crowdworth.panels.options import MOST_CELLS, MOST_FORECASTERS, Options, at_most
 from crowdworth.panels.sources import open_table
+from crowdworth.panels.times import COLUMNS as TIMES
 from crowdworth.panels.times import times
 
 LEFT_OUT = ["line", "question", "forecaster", "reason"]
@@ -113,10 +114,13 @@ def _read(source: pd.DataFrame | Path, options: Options, needs_outcomes: bool) -
     # Under another name, the outcomes would be lost, or even taken for a perfect forecaster.
     if needs_outcomes and "outcome" not in layout.roles and layout.others:
         raise layout.lacks("outcome", "outcome")
-    texts, unused = layout.stack(chunks)
+    texts, unused = layout.stack(chunks, options)
     # A line with one cell filled is a heading or a footnote, not a question.
     remark = (texts.drop(columns=["line", "question"]) == "").all(axis=1)
     total = texts["question"].str.lower().isin(_TOTALS) & (layout.is_wide | (texts["forecaster"] == ""))
+    # With an outcome or a date, it is a question that happens to have such a name.
+    named = texts[total]
+    total[named.index] = ~cells.is_yes_or_no(named["outcome"]) & (named[TIMES] == "").all(axis=1)
     rows = _interpreted(texts[~remark & ~total], options)
 
     reasons = pd.Series("no forecast", texts.index, dtype=object).mask(total, "a total, not a question")
@@ -141,6 +145,13 @@ def _read(source: pd.DataFrame | Path, options: Options, needs_outcomes: bool) -
     names = pd.Series(counted["forecaster"].unique())
     at_most(len(names), MOST_FORECASTERS, "forecasters")
     at_most(len(names) * len(questions), MOST_CELLS, "cells (questions × forecasters)")
+    if dated := [name for name in layout.unused_times if name in unused]:
+        notes.append(
+            f"Forecasts made after resolution may have been counted. If there are times in {listed(dated)}, "
+            "name them with --forecast-at and --resolved-at."
+        )
+    if layout.is_wide and len(summaries := names[names.str.lower().isin({*_TOTALS, "median"})]):
+        notes.append(f"Taken for forecasters: {listed(summaries)}. Use --ignore if they sum up the others.")
     if unused:
         notes.append(f"Columns not used: {listed(unused)}.")
     for kind, labels in (("forecasters", names), ("questions", questions.index.to_series())):

@@ -6,6 +6,7 @@ import io
 import warnings
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -132,21 +133,32 @@ def _workbook(data: bytes, options: Options) -> Table:
 
 
 def _text(data: bytes, options: Options) -> Table:
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
+    if not data:
+        raise InputError("It is empty. It needs a header, and forecasts under it.")
     at_most(data.count(b"\n"), MOST_ROWS, "lines")
-    text = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
-    if text is None:
+    # A byte-order mark, then these in order. Detectors that go by likelihood garble some valid UTF-8.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    known = str(text.original_encoding).startswith(("utf-", "windows-1252"))
+    if (
+        not known
+        or text.contains_replacement_characters
+        or not text.unicode_markup
+        or "\0" in text.unicode_markup
+    ):
         raise InputError("This is not text, Excel or Parquet. Save it as CSV in UTF-8.")
-    utf8 = text.output()
+    utf8 = text.unicode_markup.encode()
+    del text
 
     def rows(separator: str, strict: bool) -> Iterator[Row]:
         lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
         reader, last = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 0
+        widths: Counter[int] = Counter()
+        cells: list[str] = []
         try:
             for cells in reader:
+                widths[len(cells)] += 1
                 yield last + 1, tuple(cells)  # The garbage collector soon stops tracking a tuple of text.
                 last = reader.line_num
         except csv.Error as error:
@@ -154,6 +166,12 @@ def _text(data: bytes, options: Options) -> Table:
                 raise InputError(
                     f"line {last + 1}: a quotation mark is not closed properly ({error})."
                 ) from error
+        only_short_row = widths[len(cells)] == 1 and 1 < len(cells) < widths.most_common(1)[0][0]
+        if strict and only_short_row and not utf8.endswith((b"\n", b"\r")):
+            raise InputError(
+                f"line {last}, starting {cells[0]!r:.60}: the file stops in the middle of this row, so it "
+                "may be cut off. Export it again, or complete the row."
+            )
 
     for separator in _SEPARATORS:
         if _under_header(rows(separator, strict=False), options):

@@ -51,7 +51,11 @@ def _day_first(rows: pd.DataFrame) -> bool:
     parts = texts.str.extract(_DAY_AND_MONTH)
     first, second = parts[0].astype(int), parts[2].astype(int)
     days, months = (first > 12) & (first <= 31), (second > 12) & (second <= 31)
-    if days.any() and months.any():
+    short = parts[parts[3].str.len() == 2]
+    # Days vary more than years do, so a steady first number and a changing last one suggest a year first.
+    if 0 < 2 * short[0].nunique() < short[3].nunique() and not months.any() and first.min() > 12:
+        doubtful, why = texts[short.index], "could have the year first. Write years with four digits"
+    elif days.any() and months.any():
         doubtful, why = (
             texts[months],
             f"puts the month first, but {texts[days].iloc[0]!r} puts the day first. Use one order",
@@ -70,7 +74,9 @@ def _day_first(rows: pd.DataFrame) -> bool:
 
 def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
     day, month = (r"\1", r"\3") if day_first else (r"\3", r"\1")
-    texts = texts.str.replace(r"^(\d{1,2}[-/.] ?\d{1,2}[-/.] ?)(\d{2}(\s|,|$))", r"\g<1>20\2", regex=True)
+    for century, years in (("19", r"[7-9]\d"), ("20", r"\d{2}")):
+        short = rf"^(\d{{1,2}}[-/.] ?\d{{1,2}}[-/.] ?)({years}(\s|,|$))"
+        texts = texts.str.replace(short, rf"\g<1>{century}\2", regex=True)
     texts = texts.str.replace(_DAY_AND_MONTH, rf"\4-{month}-{day}", regex=True)
     # dateutil would take GMT+1 to mean an hour behind, as POSIX does and people do not.
     texts = texts.str.replace(r"\s*(?:UTC|GMT)([-+]\d)", r"\1", regex=True).str.replace(

@@ -1,5 +1,6 @@
 """The files that `pool` and `predict` write."""
 
+import csv
 from pathlib import Path
 
 import pandas as pd
@@ -37,4 +38,8 @@ def write_results(result: Predicted, out: Path | str, source: str = "your table"
 def _csv(table: pd.DataFrame) -> str:
     names = table.columns.intersection(["question", "forecaster"])
     inert = {name: table[name].astype("str").str.replace(_FORMULA, r"'\1", regex=True) for name in names}
-    return table.assign(**inert).to_csv(index=False, lineterminator="\n")
+    # A lone carriage return ends a row for readers, but the writer does not always quote it.
+    has_return = any(column.str.contains("\r").any() for column in inert.values())
+    return table.assign(**inert).to_csv(
+        index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    )

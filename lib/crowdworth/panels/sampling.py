@@ -23,9 +23,8 @@ def sample(panel: Panel) -> tuple[Panel, str]:
     if (part.n_forecasters, part.n_resolved) == (history.n_forecasters, history.n_resolved):
         return history, ""
     return part, (
-        f"The file is large, so this uses a sample: {part.n_forecasters:,} of the {history.n_forecasters:,} "
-        "forecasters, "
-        f"the most active, on {part.n_resolved:,} of the {history.n_resolved:,} resolved questions."
+        f"The file is large, so this uses a sample: the {part.n_forecasters:,} most active forecasters, "
+        f"on {part.n_resolved:,} of the {history.n_resolved:,} resolved questions."
     )
 
 

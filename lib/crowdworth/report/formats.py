@@ -3,6 +3,8 @@
 from math import isfinite
 
 UNKNOWN = "–"
+# A group less stable than this is called doubtful.
+STEADY = 0.5
 
 
 def percent(probability: float) -> str:

@@ -23,6 +23,7 @@ def render(pooled: Pooled, source: str) -> str:
     template = _environment().get_template("report.html")
     return template.render(
         source=source,
+        steady=formats.STEADY,
         pooled=pooled,
         panel=pooled.panel,
         pool=pooled.pool,

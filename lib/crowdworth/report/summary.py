@@ -7,6 +7,7 @@ import pandas as pd
 from crowdworth.panels.backtesting import Backtest
 from crowdworth.panels.panel import Panel, listed
 from crowdworth.panels.pooling import Pooled, Predicted
+from crowdworth.report.formats import STEADY, percent
 
 _GROUPS_SHOWN, _QUESTIONS_SHOWN = 5, 5
 
@@ -27,7 +28,7 @@ def pooling_summary(result: Predicted) -> list[str]:
     if isinstance(result, Pooled):
         lines += _crowd(result)
     shown = result.probabilities.head(_QUESTIONS_SHOWN).dropna()
-    pooled = [f"{row.question:.40} {_percent(row.probability)}" for row in shown.itertuples()]
+    pooled = [f"{row.question:.40} {percent(row.probability)}" for row in shown.itertuples()]
     more = ", …" * (len(result.probabilities) > len(shown))
     lines.append(f"Pooled: {', '.join(pooled)}{more}" if pooled else "There is no open question to pool.")
     return lines + [f"Note: {note}" for note in result.notes]
@@ -65,7 +66,9 @@ def _crowd(result: Pooled) -> list[str]:
         return []
     lower, upper = result.interval
     interval = "" if isnan(lower) or result.sample else f" (90% interval {lower:.1f} to {upper:.1f})"
-    groups = result.forecasters.query("group_size > 1").groupby("group")["forecaster"].agg(listed)
+    members = result.forecasters.query("group_size > 1").groupby("group")
+    doubts = members["stability"].min().lt(STEADY).map({True: " (doubtful)", False: ""})
+    groups = members["forecaster"].agg(listed).astype("str") + doubts.astype("str")
     more = f"; and {len(groups) - _GROUPS_SHOWN:,} more groups" * (len(groups) > _GROUPS_SHOWN)
     tested = (
         f"{result.backtest.conclusion} {result.sample}" if result.backtest else f"none. {result.no_backtest}"
@@ -74,10 +77,6 @@ def _crowd(result: Pooled) -> list[str]:
         f"Independent forecasts: {result.pool.n_effective_:.1f}{interval}.",
         f"Err together: {'; '.join(groups.head(_GROUPS_SHOWN))}{more}."
         if len(groups)
-        else "No group was found.",
+        else "No group was found. Weak ties, or ties between those who share few questions, can be missed.",
         f"Backtest: {tested.strip()}",
     ]
-
-
-def _percent(probability: float) -> str:
-    return "<0.1%" if probability < 0.001 else ">99.9%" if probability > 0.999 else f"{probability:.1%}"

@@ -1,0 +1,1 @@
+"""Four published crowds: where their files are, how to fetch them, and how to read them."""

@@ -9,7 +9,7 @@ book: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest tests
-	$(BIN)/pytest --nbval --nbval-current-env notebooks
+	$(BIN)/pytest --nbval --nbval-current-env -rfEs notebooks
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

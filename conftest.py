@@ -6,6 +6,8 @@ from tempfile import TemporaryDirectory
 import matplotlib.font_manager  # noqa: F401
 import pytest
 
+from crowdworth.book.layout import Chapter
+
 
 def pytest_configure(config):
     """Start from an empty results folder, so that every result is recomputed."""
@@ -14,3 +16,16 @@ def pytest_configure(config):
     environment.setenv("CROWDWORTH_RESULTS", results.name)
     config.add_cleanup(results.cleanup)
     config.add_cleanup(environment.undo)
+
+
+def pytest_collection_modifyitems(items):
+    """Skip the cells of a notebook whose data has not been fetched."""
+    for path in {item.path for item in items if item.path.suffix == ".ipynb"}:
+        # Imported late, so that the library's tests run without the book's toolchain.
+        from crowdworth.book.stored import REASON, lacks_data
+
+        chapter = Chapter(path.parents[1], path.stem)
+        if chapter.script.exists() and lacks_data(chapter):
+            for item in items:
+                if item.path == path:
+                    item.add_marker(pytest.mark.skip(reason=f"notebooks/{chapter.name}: {REASON}"))

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
+from crowdworth.panels.public import registry
+
 ROOT = Path(__file__).parents[1]
 FILES = {
     "_toc.yml": "format: jb-book\nroot: index\nchapters:\n- file: notebooks/gain\n- file: notebooks/other\n",
@@ -181,3 +183,37 @@ def test_refreshed_pair_passes_nbval_and_honours_an_edit_to_the_ipynb(book):
     os.utime(book / "notebooks/other.ipynb", (0, 0))
     assert "other" in executed_by_build(book)
     assert page(book, "notebooks/other").select_one(".cell_output").text.strip() == "42"
+
+
+def test_notebook_keeps_its_stored_outputs_until_its_data_appears(book, tmp_path, monkeypatch):
+    def supply(text):
+        for file in registry.FILES:
+            (tmp_path / file.name).write_text(text)
+
+    def nbval():
+        return run(book, "-m", "pytest", "--nbval", "--nbval-current-env", "-rs", "notebooks/other.ipynb")
+
+    shutil.copy(ROOT / "conftest.py", book)
+    source = tmp_path / registry.FILES[0].name
+    edit(book / "notebooks/other.py", "# %%\n", '# %% tags=["needs-public-data"]\n')
+    edit(book / "notebooks/other.py", "1 + 1", f"open({str(source)!r}).read()")
+    monkeypatch.setenv("CROWDWORTH_DATA", str(tmp_path))
+    supply("earlier")
+    assert run(book, "-m", "crowdworth.book.pairs", "other").returncode == 0
+    stored = (book / "notebooks/other.ipynb").read_bytes()
+
+    source.unlink()
+    assert "Left notebooks/other alone" in run(book, "-m", "crowdworth.book.pairs", "other").stdout
+    assert (book / "notebooks/other.ipynb").read_bytes() == stored
+    skipped = nbval()
+    assert skipped.returncode == 0, skipped.stdout
+    assert re.search(r"SKIPPED.*crowdworth fetch", skipped.stdout)
+    assert executed_by_build(book) == set()
+    assert "stored outputs" in page(book, "notebooks/other").select_one(".note").text
+    assert page(book, "notebooks/other").select_one(".cell_output").text.strip() == "earlier"
+
+    supply("later")
+    assert executed_by_build(book) == {"other"}
+    assert "stored outputs" not in page(book, "notebooks/other").text
+    assert page(book, "notebooks/other").select_one(".cell_output").text.strip() == "later"
+    assert "1 failed" in nbval().stdout

@@ -12,11 +12,12 @@ from crowdworth.book.inputs import fingerprint
 from crowdworth.book.layout import UNPUBLISHED_FILE, Chapter
 from crowdworth.book.published import PUBLISHED_ONLY, withheld_cell
 from crowdworth.book.sources import DEFAULTS_TAG, INJECTED_TAG, has_tag, parameterized
+from crowdworth.book.stored import REASON, lacks_data, stored_notebook
 
 
 def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
-    """Bring each chapter's executed copy up to date, yielding a line for each execution."""
-    notebooks = {chapter: parameterized(chapter) for chapter in chapters}
+    """Bring each chapter's executed copy up to date, yielding a line for each that is not simply reused."""
+    notebooks = {chapter: parameterized(chapter) for chapter in chapters if not lacks_data(chapter)}
     wanted = {chapter: fingerprint(chapter, notebook) for chapter, notebook in notebooks.items()}
 
     def stamp(chapter: Chapter) -> Path:
@@ -25,14 +26,23 @@ def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
     def is_current(chapter: Chapter) -> bool:
         return stamp(chapter).exists() and stamp(chapter).read_text() == wanted[chapter]
 
-    def refresh(chapter: Chapter) -> None:
+    def clear(chapter: Chapter) -> None:
         shutil.rmtree(chapter.executed.parent, ignore_errors=True)
         chapter.exports.mkdir(parents=True)
+
+    def refresh(chapter: Chapter) -> None:
+        clear(chapter)
         nbformat.write(execute(chapter, notebooks[chapter], chapter.exports), chapter.executed)
         # Written last, so that a failed or interrupted execution is tried again.
         stamp(chapter).write_text(wanted[chapter])
 
-    return run_concurrently(refresh, [chapter for chapter in chapters if not is_current(chapter)])
+    for chapter in chapters:
+        if chapter not in notebooks:
+            # This leaves no stamp, so the notebook is executed as soon as its data appears.
+            clear(chapter)
+            nbformat.write(stored_notebook(chapter), chapter.executed)
+            yield f"Using the stored outputs of notebooks/{chapter.name}: {REASON}"
+    yield from run_concurrently(refresh, [chapter for chapter in notebooks if not is_current(chapter)])
 
 
 def unpublished_reasons(chapters: Sequence[Chapter]) -> list[str]:

@@ -12,6 +12,7 @@ import typer
 from crowdworth.book.execution import NotebookError, execute, run_concurrently
 from crowdworth.book.layout import Chapter, find_chapters
 from crowdworth.book.sources import SYNCED_DIGEST, parameterized, source_digest
+from crowdworth.book.stored import REASON, lacks_data
 
 
 def refresh_pair(chapter: Chapter) -> None:
@@ -36,6 +37,9 @@ def main(names: Annotated[list[str] | None, typer.Argument(help="All of them if 
             f"no notebook {', '.join(sorted(unknown))}; choose from {', '.join(chapters)}"
         )
     chosen = [chapter for name, chapter in chapters.items() if not names or name in names]
+    for chapter in list(filter(lacks_data, chosen)):
+        typer.echo(f"Left notebooks/{chapter.name} alone: {REASON}")
+        chosen.remove(chapter)
     try:
         for line in run_concurrently(refresh_pair, chosen):
             typer.echo(line)

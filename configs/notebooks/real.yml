@@ -1,0 +1,3 @@
+resamples: 100
+level: 0.9
+seed: 0

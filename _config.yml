@@ -29,6 +29,8 @@ sphinx:
     # Summaries are fetched, which browsers forbid in a book opened from disk.
     html_show_search_summary: false
     html_context: {default_mode: auto}
+    # Every page loads whatever is in _static/, so the explorer keeps its files apart.
+    html_extra_path: [_explorer]
     html_theme_options:
       # The default adds a second search button, which breaks the menu on phones.
       navbar_persistent: []

@@ -2,10 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book test lint notebooks lock clean
+.PHONY: book pdf check-site test lint notebooks lock clean
 
 book: $(INSTALLED)
 	$(BIN)/jupyter-book build book/
+
+# These two need Chromium: on the PATH, or named by CHROMIUM.
+pdf: book
+	$(BIN)/python -m crowdworth.book.pdf
+
+check-site: book
+	$(BIN)/pytest site_tests
 
 test: $(INSTALLED)
 	$(BIN)/pytest tests

@@ -13,6 +13,8 @@ parts:
       - file: notebooks/stage3
   - caption: Beyond the study (our work)
     chapters:
+      - file: explorer
+      - file: notebooks/claims
       - file: notebooks/evidence
       - file: crowdpool
       - file: notebooks/assumptions

@@ -37,9 +37,10 @@ import pandas as pd
 
 from crowdworth.book.evidence import lock_history, lock_status
 from crowdworth.book.glue import glue_download, glue_figure, glue_run_status, glue_table, glue_values
-from crowdworth.book.results import CONFIGS, load_designs
+from crowdworth.book.results import load_designs
 from crowdworth.figures.assumptions import best_other_peers, regret_by_world
-from crowdworth.figures.style import LABELS
+from crowdworth.labels import LABELS
+from crowdworth.shipped import CONFIGS
 from crowdworth.study.lock import Lock
 from crowdworth.study.stage4 import analysis, experiment
 

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from crowdworth.figures.crowd import backtest_chart, weights_chart
+from crowdworth.figures.crowd import backtest_chart, correlation_map
 from crowdworth.figures.names import name_labels
 from crowdworth.panels.pooling import pool_crowd
 from crowdworth.report.formats import percent
@@ -129,7 +129,8 @@ def test_no_probability_looks_certain(probability, shown):
 
 def test_a_bitmap_draws_any_name_without_boxes(pooled):
     with warnings.catch_warnings(action="error", category=UserWarning):
-        weights_chart(pooled.forecasters).savefig(BytesIO(), format="png")
+        groups = pooled.forecasters.set_index("forecaster")["group"]
+        correlation_map(pooled.correlations, groups).savefig(BytesIO(), format="png")
     assert name_labels(["王明", "李明", "Zoë"]) == ["?? (1)", "?? (2)", "Zoë"]
 
 

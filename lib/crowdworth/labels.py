@@ -18,3 +18,7 @@ LABELS = {
     "greedy": "Greedy selection",
     "shrunk_lda": "Shrunk LDA",
 }
+
+
+def difference_label(method: str, against: str) -> str:
+    return f"{LABELS[method]} − {LABELS[against].lower()}"

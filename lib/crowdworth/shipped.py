@@ -5,7 +5,16 @@ from pathlib import Path
 from crowdworth.errors import InputError
 from crowdworth.files import write_whole
 
-EXAMPLE = Path(__file__).parent / "panels" / "example.csv"
+_PACKAGE = Path(__file__).parent
+EXAMPLE = _PACKAGE / "panels" / "example.csv"
+# A wheel carries the configs inside the package. In a checkout they are at the top.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+
+
+def config_file(given: Path) -> Path:
+    """`given`, unless it is no file but the name of one of the study's phases."""
+    named = CONFIGS / f"{given.name}.yml"
+    return named if len(given.parts) == 1 and not given.is_file() and named.is_file() else given
 
 
 def copy_into(folder: Path, source: Path) -> Path:

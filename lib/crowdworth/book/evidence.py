@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from crowdworth import verifier
-from crowdworth.book.results import CONFIGS, load_designs
+from crowdworth.book.results import load_designs
 from crowdworth.errors import CheckFailed
+from crowdworth.shipped import CONFIGS
 from crowdworth.study.lock import Lock
 from crowdworth.study.results import Results
 

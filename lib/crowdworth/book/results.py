@@ -5,16 +5,14 @@ from pathlib import Path
 
 from crowdworth.book.glue import glue_run_status, glue_values
 from crowdworth.errors import InputError
+from crowdworth.shipped import CONFIGS
 from crowdworth.study import runner
 from crowdworth.study.design import Design, result_key
 from crowdworth.study.results import Cell, Phase, Results, partition_label
 
-ROOT = Path(__file__).parents[3]
-CONFIGS = ROOT / "configs"
-
 
 def results_folder() -> Path:
-    return Path(os.environ.get("CROWDWORTH_RESULTS") or ROOT / "results")
+    return Path(os.environ.get("CROWDWORTH_RESULTS") or CONFIGS.parent / "results")
 
 
 def load_designs(*patterns: str, seed: int | None = None) -> list[Design]:

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 
 from crowdworth.book.glue import glue_download, glue_table
-from crowdworth.figures.style import LABELS
+from crowdworth.labels import LABELS, difference_label
 from crowdworth.scoring import SCORES
 from crowdworth.study.results import Cell, Results
 
@@ -50,7 +50,7 @@ def gate_table(cell: Cell, digits: int) -> pd.DataFrame:
         contrast = cell.contrast(gate.method, gate.against)
         rows.append(
             {
-                "Difference in log loss": _difference(gate.method, gate.against),
+                "Difference in log loss": difference_label(gate.method, gate.against),
                 "Mean": contrast["mean"],
                 f"{100 * contrast['level']:g}% interval": _interval(contrast, digits),
                 "Gate": f"upper end < {gate.below:g}",
@@ -64,7 +64,7 @@ def glue_appendix(prefix: str, results: Results) -> None:
     """Export every cell's scores, contrasts and diagnostics as tables, and every fit as CSV."""
     methods, contrasts = results.table("methods"), results.table("contrasts")
     methods["column"] = methods["method"].map(LABELS)
-    contrasts["column"] = [_difference(*pair) for pair in contrasts[["method", "against"]].to_numpy()]
+    contrasts["column"] = [difference_label(*pair) for pair in contrasts[["method", "against"]].to_numpy()]
     contrasts["text"] = [
         f"{_number(row['mean'], 6)} {_interval(row, 6)}" for row in contrasts.to_dict("records")
     ]
@@ -98,10 +98,6 @@ def _by_cell(table: pd.DataFrame, value: str) -> pd.DataFrame:
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
     settings = {name: table[name].map("{:g}".format) for name in ("true_overlap", "strength")}
     return table.assign(**settings).drop(columns=["phase", "condition"]).rename(columns=_CELL)
-
-
-def _difference(method: str, against: str) -> str:
-    return f"{LABELS[method]} − {LABELS[against].lower()}"
 
 
 def _number(value: float, digits: int) -> str:

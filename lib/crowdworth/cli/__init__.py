@@ -23,6 +23,7 @@ for command in (
     panels.backtest,
     panels.example,
     panels.fetch,
+    study.configs,
     study.run,
     study.freeze,
     study.verify,

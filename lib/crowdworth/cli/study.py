@@ -6,8 +6,11 @@ from typing import Annotated
 import typer
 
 from crowdworth.cli.terminal import plain_errors, progress_bar
+from crowdworth.shipped import CONFIGS, config_file
 
-Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="YAML files, one for each phase.")]
+Configs = Annotated[
+    list[Path], typer.Argument(metavar="CONFIG...", help="YAML files, or names of the study's phases.")
+]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes to use. Default: every core.")]
 
 
@@ -27,7 +30,7 @@ def run(
     from crowdworth.study.published import is_published
 
     with plain_errors(), progress_bar("Running") as progress:
-        designs = [Design.load(path, seed) for path in configs]
+        designs = [Design.load(config_file(path), seed) for path in configs]
         computed = runner.run(designs, out, jobs=jobs, lock=lock, scheduler=scheduler, progress=progress)
     for config in (design.config for design in designs):
         status = "computed" if config.phase in computed else "already there"
@@ -51,7 +54,7 @@ def freeze(
     from crowdworth.study.design import Design
 
     with plain_errors():
-        entry = lock.freeze([Design.load(path) for path in configs], out, reason, rerun or [])
+        entry = lock.freeze([Design.load(config_file(path)) for path in configs], out, reason, rerun or [])
     if entry is None:
         typer.echo(f"{out}: nothing has changed.")
     elif entry.changed or entry.rerun:
@@ -71,3 +74,9 @@ def verify(
         receipt = verifier.verify([folder], jobs=jobs, progress=progress)
     typer.echo(receipt.summary())
     raise typer.Exit(0 if receipt.passed else 1)
+
+
+def configs() -> None:
+    """List the files of the study's configs."""
+    for path in sorted(CONFIGS.glob("*.yml")):
+        typer.echo(path)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from crowdworth.figures.style import COLOURS, FAINT, LABELS, MUTED, canvas, styled
+from crowdworth.figures.style import COLOURS, FAINT, MUTED, canvas, styled
+from crowdworth.labels import LABELS
 from crowdworth.study.stage4.analysis import OURS, STUDYS
 
 

@@ -8,7 +8,8 @@ from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 from scipy.stats import beta
 
-from crowdworth.figures.style import COLOURS, FAINT, LABELS, WIDTH, canvas, styled
+from crowdworth.figures.style import COLOURS, FAINT, WIDTH, canvas, styled
+from crowdworth.labels import LABELS
 
 
 @styled

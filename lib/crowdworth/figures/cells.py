@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from crowdworth.figures.style import COLOURS, FAINT, INK, LABELS, MUTED, canvas, label_ends, styled
+from crowdworth.figures.style import COLOURS, FAINT, INK, MUTED, canvas, label_ends, styled
+from crowdworth.labels import LABELS, difference_label
 from crowdworth.study.results import Cell, partition_label
 
 
@@ -67,7 +68,7 @@ def gates(cell: Cell) -> Figure:
             yticks=[0.22, 0.7],
             yticklabels=[f"mean, {100 * contrast['level']:g}% interval", "repetitions"],
         )
-        axes.set_title(f"{LABELS[gate.method]} minus {LABELS[gate.against].lower()}")
+        axes.set_title(difference_label(gate.method, gate.against))
         axes.spines["left"].set_visible(False)
         axes.tick_params(left=False)
     figure.supxlabel("Difference in test log loss (nats); left is better", size="medium")

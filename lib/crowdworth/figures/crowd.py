@@ -1,4 +1,4 @@
-"""A real crowd: who errs together, who is heard, and which pool did best."""
+"""A real crowd: who errs together, and which pool did best."""
 
 from typing import Protocol
 
@@ -57,21 +57,6 @@ def correlation_map(correlations: pd.DataFrame, groups: pd.Series, *, width: flo
 
 
 @styled
-def weights_chart(forecasters: pd.DataFrame, *, most: int = 20, width: float = WIDTH) -> Figure:
-    """The `most` largest weights, from the columns `forecaster` and `weight`."""
-    shown = heaviest(forecasters, most)
-    figure = canvas(0.8 + 0.25 * len(shown), width)
-    axes = figure.subplots()
-    bars = axes.barh(range(len(shown)), shown["weight"], 0.65, color=COLOURS["crowd_pool"])
-    axes.bar_label(bars, [f"{weight:.2g}".replace("-", "−") for weight in shown["weight"]], padding=3)
-    _name_rows(axes, name_labels(shown["forecaster"]))
-    cut = f" (largest {len(shown)} of {len(forecasters):,})" if len(shown) < len(forecasters) else ""
-    axes.set(xlabel=f"Weight in the pool{cut}", ylim=(len(shown) - 0.4, -0.6))
-    axes.margins(x=0.15)
-    return figure
-
-
-@styled
 def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
     """Each method's held-out log loss minus CrowdPool's, with its 95% paired interval."""
     rivals = backtest.scores.query("method != 'crowd_pool'").sort_values("log_loss_difference", kind="stable")
@@ -102,12 +87,6 @@ def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.set_xlabel("Log loss minus CrowdPool's\n(right of 0: CrowdPool did better)", fontsize=9.5)
     return figure
-
-
-def heaviest(forecasters: pd.DataFrame, most: int) -> pd.DataFrame:
-    """The `most` forecasters who move the pool furthest in either direction, in order of weight."""
-    largest = forecasters.sort_values("weight", key=np.abs, ascending=False, kind="stable").head(most)
-    return largest.sort_values("weight", ascending=False, kind="stable")
 
 
 def _name_rows(axes: Axes, labels: list[str], size: float = 9.5) -> None:

@@ -9,8 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from crowdworth.labels import LABELS as LABELS
-
 Arguments = ParamSpec("Arguments")
 
 INK, MUTED, FAINT = "#222222", "#707070", "#d9d9d9"

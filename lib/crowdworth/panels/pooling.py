@@ -7,22 +7,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from crowdworth.errors import InputError
 from crowdworth.panels.backtesting import Backtest, compare
 from crowdworth.panels.catalogue import POOLS
 from crowdworth.panels.panel import LEFT_OUT, Panel, Source, listed, read_panel
-from crowdworth.panels.sampling import most_active, sample
+from crowdworth.panels.portraits import DIGITS, error_correlations, forecaster_table
+from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import CLIP
-from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations
 from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
-from crowdworth.scoring import log_loss
-
-MAPPED_FORECASTERS = 200
-_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -106,14 +101,14 @@ def pool_crowd(data: Source, *, progress: Progress | None = None, **options: Any
         tested, why_not = None, str(error)
 
     stability = pd.Series(resampled.stability if resampled else [], part.forecasters, float)
-    forecasters = _forecasters(pool, panel, stability)
+    forecasters = forecaster_table(pool, panel, stability)
     return Pooled(
         probabilities,
         panel,
         _notes(pool, panel),
         pool=pool,
         forecasters=forecasters,
-        correlations=_correlations(panel, forecasters),
+        correlations=error_correlations(panel, forecasters),
         interval=resampled.interval if resampled else (np.nan, np.nan),
         sample=sampled,
         sample_count=(part_pool or pool).n_effective_,
@@ -155,7 +150,7 @@ def _fitted(panel: Panel) -> CrowdPool:
 def _pooled(pool: CrowdPool, panel: Panel) -> pd.DataFrame:
     table = panel.table(panel.open.index).rename(columns={str(name): name for name in pool.feature_names_in_})
     answered = table.count(axis=1).to_numpy()
-    probability = pool.predict_proba(table)[:, 1].round(_DIGITS).clip(10.0**-_DIGITS, 1 - 10.0**-_DIGITS)
+    probability = pool.predict_proba(table)[:, 1].round(DIGITS).clip(10.0**-DIGITS, 1 - 10.0**-DIGITS)
     return pd.DataFrame(
         {
             "question": table.index,
@@ -164,47 +159,6 @@ def _pooled(pool: CrowdPool, panel: Panel) -> pd.DataFrame:
             "n_effective": pool.effective_counts(table).round(3),
         }
     )
-
-
-def _forecasters(pool: CrowdPool, panel: Panel, stability: pd.Series) -> pd.DataFrame:
-    rows = panel.forecasts.join(panel.questions["outcome"], on="question")
-    losses = log_loss(logit(rows["probability"].clip(CLIP, 1 - CLIP)), rows["outcome"])
-    records = (
-        rows.assign(loss=losses).groupby("forecaster", sort=False)["loss"].agg(["size", "count", "mean"])
-    )
-    table = pd.DataFrame(
-        {
-            "forecaster": panel.forecasters,
-            "group": pool.groups_,
-            "group_size": np.bincount(pool.groups_)[pool.groups_],
-            "stability": stability.reindex(panel.forecasters).mask(pool.newcomers_).to_numpy().round(3),
-            "weight": pool.weights_.round(_DIGITS),
-            "resolved": records["count"].to_numpy(),
-            "open": (records["size"] - records["count"]).to_numpy(),
-            "log_loss": records["mean"].to_numpy().round(_DIGITS),
-        }
-    )
-    original = table["forecaster"].groupby(pool.voices_).transform("min")
-    copies = ("copy of " + original).where(original != table["forecaster"], "")
-    table["note"] = copies.mask(pool.guessers_, "no evident skill").mask(pool.newcomers_, "no history")
-    table["first"] = table.groupby("group")["forecaster"].transform("min")
-    table = table.sort_values(
-        ["group_size", "first", "forecaster"], ascending=[False, True, True], ignore_index=True
-    )
-    return table.assign(group=pd.factorize(table["group"])[0] + 1).drop(columns="first")
-
-
-def _correlations(panel: Panel, forecasters: pd.DataFrame) -> pd.DataFrame:
-    history = panel.only(panel.forecasts["question"].isin(panel.resolved.index))
-    names = forecasters["forecaster"][
-        forecasters["forecaster"].isin(most_active(history, MAPPED_FORECASTERS))
-    ]
-    table, outcomes, _ = history.only(history.forecasts["forecaster"].isin(names)).history()
-    log_odds = logit(table[names].clip(CLIP, 1 - CLIP))
-    correlations, shared = pairwise_correlations(
-        (log_odds - log_odds.groupby(outcomes).transform("mean")).to_numpy()
-    )
-    return pd.DataFrame(np.where(shared > FEWEST_QUESTIONS, correlations, np.nan), list(names), list(names))
 
 
 def _notes(pool: CrowdPool, panel: Panel) -> list[str]:

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from crowdworth.figures.crowd import heaviest
 from crowdworth.panels.pooling import Pooled
 from crowdworth.report import formats
 from crowdworth.report.pictures import pictures
@@ -19,7 +18,7 @@ def render(pooled: Pooled, source: str) -> str:
     forecasters, left_out = pooled.forecasters, pooled.panel.left_out
     grouped = forecasters[forecasters["group_size"] > 1]
     questions = pooled.probabilities.head(MOST_QUESTIONS)
-    weights = heaviest(forecasters, MOST_WEIGHTS)
+    weights = _heaviest(forecasters, MOST_WEIGHTS)
     template = _environment().get_template("report.html")
     return template.render(
         source=source,
@@ -40,6 +39,12 @@ def render(pooled: Pooled, source: str) -> str:
         reasons=sorted(left_out["reason"].value_counts().items(), key=lambda pair: (-pair[1], pair[0])),
         left_out=left_out.head(MOST_LEFT_OUT).astype(object).fillna("").to_dict("records"),
     )
+
+
+def _heaviest(forecasters: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The `most` forecasters who move the pool furthest in either direction, in order of weight."""
+    largest = forecasters.sort_values("weight", key=np.abs, ascending=False, kind="stable").head(most)
+    return largest.sort_values("weight", ascending=False, kind="stable")
 
 
 def _groups(grouped: pd.DataFrame) -> list[dict[str, Any]]:

@@ -37,7 +37,9 @@ def best_discount(crowd: Crowd) -> float:
 
 def scalar_floor(crowd: Crowd) -> float:
     """The least regret that any one discount can have."""
-    return expected_loss(crowd, np.full(crowd.size, best_discount(crowd))) - expected_loss(crowd, crowd.weights)
+    return expected_loss(crowd, np.full(crowd.size, best_discount(crowd))) - expected_loss(
+        crowd, crowd.weights
+    )
 
 
 def wrong_way_chance(crowd: Crowd) -> float:
@@ -53,7 +55,10 @@ def wrong_way_chance(crowd: Crowd) -> float:
         return _density(z) * ndtr(-side * (mean(crowd, exact) + slope * z) / rest)
 
     # Disagreement clusters where the sum changes sign, and may be too narrow for a blind search to find.
-    zero, reach = -mean(crowd, ones) / spread, min(12, 12 * rest / slope + abs(mean(crowd, exact) / slope - mean(crowd, ones) / spread))
+    zero, reach = (
+        -mean(crowd, ones) / spread,
+        min(12, 12 * rest / slope + abs(mean(crowd, exact) / slope - mean(crowd, ones) / spread)),
+    )
     return quad(opposed, zero - reach, zero, (-1,))[0] + quad(opposed, zero, zero + reach, (1,))[0]
 
 
@@ -68,9 +73,14 @@ def loss_difference(crowd: Crowd, first: np.ndarray, second: np.ndarray) -> tupl
     spread = np.sqrt(covariance(crowd, second, second))
     slope = covariance(crowd, first, second) / spread.clip(min=1e-300)
     rest = np.sqrt((covariance(crowd, first, first) - slope**2).clip(min=0))
-    ours = (mean(crowd, first)[:, None] + np.outer(slope, nodes))[:, :, None] + np.outer(rest, others)[:, None]
+    ours = (mean(crowd, first)[:, None] + np.outer(slope, nodes))[:, :, None] + np.outer(rest, others)[
+        :, None
+    ]
     theirs = mean(crowd, second)[:, None] + np.outer(spread, nodes)
-    differences, chances = softplus(-ours) - softplus(-theirs)[:, :, None], np.outer(masses, other_masses) / (2 * np.pi)
+    differences, chances = (
+        softplus(-ours) - softplus(-theirs)[:, :, None],
+        np.outer(masses, other_masses) / (2 * np.pi),
+    )
     expected = np.tensordot(differences, chances)
     return expected, (np.tensordot(differences**2, chances) - expected**2).clip(min=0)
 

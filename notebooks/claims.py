@@ -1,0 +1,273 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Does it hold?
+#
+# *This chapter is ours, not the study's, and it is exploratory.*
+#
+# Matching the study's digits shows that it can be repeated. It does not show that the conclusions are true: a
+# lucky seed is just as lucky the second time. Here we ask four harder questions. The simulations use NumPy's
+# generator, which is much faster than the study's streams.
+
+# %% tags=["parameters"]
+first_config = "production-primary-v1.yml"
+stress_config = "exploratory-stress-groups-m5000-v1.yml"
+third_config = "source-inference-primary-v1.yml"
+seed = 2027
+seeds = 200
+intervals = 2000
+repetitions = [30, 12, 8]
+sizes = [4, 10, 40]
+overlaps = [0.25, 0.5, 0.9]
+histories = [12, 25, 50, 100, 200, 400, 800]
+fits = 100
+
+# %% tags=["injected-parameters"]
+# Set in configs/notebooks/claims.yml
+first_config = "production-primary-v1.yml"
+stress_config = "exploratory-stress-groups-m5000-v1.yml"
+third_config = "source-inference-primary-v1.yml"
+seed = 2027
+seeds = 200
+intervals = 2000
+repetitions = [30, 12, 8]
+sizes = [4, 10, 40]
+overlaps = [0.25, 0.5, 0.9]
+histories = [12, 25, 50, 100, 200, 400, 800]
+fits = 100
+
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+
+from crowdworth.book.glue import glue_figure, glue_run_status, glue_table
+from crowdworth.book.results import run_phases
+from crowdworth.figures.checks import among_seeds, links_by_history
+from crowdworth.labels import difference_label
+from crowdworth.study import exact
+from crowdworth.study.checks.coverage import coverage
+from crowdworth.study.checks.links import false_link_chance, link_errors, questions_needed
+from crowdworth.study.checks.seeds import other_seeds
+
+first, third = run_phases(first_config).cells[0], run_phases(third_config).cells[0]
+stress = run_phases(stress_config).nearest(partition=(9, 1), overlap=0.9, train=5000)
+glue_run_status(
+    (seed, seeds, intervals, fits) == (2027, 200, 2000, 100), "The checks of the study's claims were changed."
+)
+
+# %% [markdown]
+# ## Is the floor real, or an accident of sampling?
+#
+# It needs no simulation. Signed by the outcome, the oracle's log odds are normal, with mean
+# $\mu = 2a^2 n_\text{eff}$ and variance $2\mu$. Its expected loss is a one-dimensional integral.
+#
+# The signed sum is normal too, with mean $2a^2 n$ and variance $4a^2\,\mathbf 1^\top\Sigma\mathbf 1$. The
+# best discount makes the variance twice the mean, so $\beta^* = n/\mathbf 1^\top\Sigma\mathbf 1$. The sum and
+# the oracle are jointly normal, which gives the chance that their signs differ.
+
+# %%
+crowd = stress.crowd
+best, floor = exact.best_discount(crowd), exact.scalar_floor(crowd)
+wrong_way = exact.wrong_way_chance(crowd)
+oracle = exact.expected_loss(crowd, crowd.weights)
+
+# %% tags=["hide-input"]
+fitted = stress.table("summaries")
+compared = {
+    "Stage 1: the oracle's loss": (
+        exact.expected_loss(first.crowd, first.crowd.weights),
+        first.table("summaries")["log_loss_oracle"],
+    ),
+    "Stage 2: the oracle's loss": (oracle, fitted["log_loss_oracle"]),
+    "Stage 2: the best discount": (best, fitted["beta"]),
+    "Stage 2: its loss": (oracle + floor, fitted["log_loss_scalar"]),
+    "Stage 2: its regret, the floor": (floor, stress.differences("scalar", "oracle")),
+    "Stage 2: the sum points the wrong way": (wrong_way, fitted["sum_opposite"] / stress.config.test),
+    "Stage 3: the oracle's loss": (
+        exact.expected_loss(third.crowd, third.crowd.weights),
+        third.table("summaries")["log_loss_oracle"],
+    ),
+}
+rows = [(name, value, simulated.mean(), simulated.sem()) for name, (value, simulated) in compared.items()]
+glue_table("quadrature", pd.DataFrame(rows, columns=["Quantity", "Exact", "Simulated", "Standard error"]))
+
+# %% [markdown] tags=["published-only"]
+# **The floor is real, and a little lower than the study measured.** The other simulated values are within
+# about one standard error of the exact ones. The regret is more than two away: the study's descriptive
+# interval for it lies wholly above the exact floor. That is the sort of miss that a sweep of many cells will
+# contain, and it changes no conclusion.
+
+# %% [markdown]
+# ## Was the seed lucky?
+#
+# We repeat both frozen experiments whole, with their fits, test sets, bootstraps and gates, on fresh seeds.
+
+# %%
+runs = pd.concat([other_seeds(cell.config, seeds, seed) for cell in (first, third)])
+
+# %% tags=["hide-input"]
+cells = {first.config.stage: first, third.config.stage: third}
+contrasts = runs[["stage", "method", "against"]].drop_duplicates().to_numpy()
+studys = {
+    (stage, against): cells[stage].contrast(method, against)["mean"] for stage, method, against in contrasts
+}
+runs["study"] = [studys[key] for key in zip(runs["stage"], runs["against"], strict=True)]
+runs["better"] = runs["mean"] < runs["study"]
+rows = [
+    (
+        stage,
+        difference_label(method, against),
+        f"{gate['passed'].sum()} of {len(gate)}",
+        gate["upper"].max(),
+        gate["below"].iloc[0],
+        f"{gate['better'].mean():.0%}",
+    )
+    for (stage, method, against), gate in runs.groupby(["stage", "method", "against"], sort=False)
+]
+headings = [
+    "Stage",
+    "Contrast",
+    "Gate passed",
+    "Highest upper end",
+    "Gate at",
+    "Seeds kinder than the study's",
+]
+glue_table("other_seeds", pd.DataFrame(rows, columns=headings), digits=4)
+glue_figure(
+    "among_seeds",
+    among_seeds(runs),
+    alt="Histograms of each primary contrast over fresh seeds, with a line at the study's value.",
+)
+
+# %% [markdown] tags=["published-only"]
+# **No.** Three of the gates pass on every seed, and the study's results lie well inside the spread. The
+# fourth gate fails rarely, and not by drifting: the few runs far to the right in the last panel are what a
+# single very bad fit does to a mean of thirty.
+
+# %% [markdown]
+# ## Do the intervals cover?
+#
+# The article calls their coverage approximate. The truth that they aim at is a contrast's expectation over
+# training sets. We fit tens of thousands of fresh training sets, and get each fit's expected loss by
+# quadrature (for the mean, from one large sample). Their average is the truth.
+#
+# To save time, a repetition's test set is replaced by normal noise of the right variance, which is close for
+# an average of thousands of questions. Repetitions are then dealt out into experiments, and each gets the
+# study's bootstrap.
+
+# %%
+covered = pd.concat([coverage(cell.config, repetitions, intervals, seed) for cell in (first, third)])
+error = np.sqrt(covered["cover"] * (1 - covered["cover"]) / intervals).max()
+print(f"{intervals:,} intervals a row, at {third.config.level:.1%}; standard errors are at most {error:.1%}")
+
+# %% tags=["hide-input"]
+shares = {"cover": "Holds the truth, %", "under": "Too low, %", "over": "Too high, %"}
+table = (100 * covered[list(shares)]).rename(columns=shares)
+table.insert(0, "Repetitions", covered["repetitions"])
+table.insert(0, "Contrast", [difference_label(*pair) for pair in covered[["method", "against"]].to_numpy()])
+glue_table("coverage", table, digits=1)
+
+# %% [markdown] tags=["published-only"]
+# **They cover less than they claim.** With thirty repetitions, two contrasts come close to the stated level.
+# The other two fall short, and the distance to the oracle falls furthest. Regret is usually tiny and now and
+# then large, so a small sample tends to miss the bad fits, and its interval lies too low. That errs in the
+# learner's favour, on the very end that the gate looks at.
+#
+# The gates survive, since their margins are many times the intervals' widths. But the grids used twelve and
+# eight repetitions, so read their intervals as rough, and their regrets as more likely too low than too high.
+
+# %% [markdown]
+# ## How good is the threshold?
+#
+# The article says that its 0.05 guarantees nothing. A link can be wrong in two ways, so we measure both, in
+# crowds of two equal groups.
+
+# %%
+errors = link_errors(sizes, overlaps, histories, fits, seed)
+
+# %% [markdown]
+# **False links** are too rare to count well, but they can be calculated: between strangers, a sample
+# correlation has a known distribution. Multiplying by the number of pairs bounds the chance of any false link
+# at all, even if everyone is a stranger.
+
+# %% tags=["hide-input"]
+bounds = {
+    f"{n} forecasters, %": [100 * n * (n - 1) / 2 * false_link_chance(n, m) for m in histories] for n in sizes
+}
+glue_table("false_links", pd.DataFrame({"Questions": histories} | bounds), digits=3)
+for size, crowds in errors.groupby("size"):
+    print(
+        f"{size} forecasters: a false link in {crowds['false_link'] @ crowds['fits']:.0f} of "
+        f"{crowds['fits'].sum():,} simulated fits"
+    )
+
+# %% [markdown]
+# **Missed links** are common. A group survives some of them, since a chain of links is enough.
+
+# %% tags=["hide-input"]
+glue_figure(
+    "links",
+    links_by_history(errors),
+    alt=(
+        "Shares of missed links and of exactly recovered groups against the number of resolved questions, "
+        "by crowd size and overlap."
+    ),
+)
+
+# %% [markdown] tags=["published-only"]
+# In this model, then, the threshold is far more cautious than its 0.05 suggests. It pays for that in history:
+# at a dozen questions it links nobody but exact copies.
+
+# %% [markdown]
+# ### How many resolved questions do I need?
+#
+# This many, to link any one given pair 95 times in 100. That is enough for the hardest case, a group of two.
+# In brackets is the shortest history that we tried at which two equal groups came out exactly right in 90% of
+# fits.
+
+# %% tags=["hide-input"]
+enough = errors[errors["recovered"] >= 0.9].groupby(["size", "overlap"])["history"].min()
+needed = {
+    f"{n} forecasters": [f"{questions_needed(n, rho):,} ({enough.get((n, rho), 'more')})" for rho in overlaps]
+    for n in sizes
+}
+glue_table("questions_needed", pd.DataFrame({"Overlap": overlaps} | needed), digits=2)
+
+# %% [markdown] tags=["published-only"]
+# Overlap matters far more than crowd size. Near copies show in a few dozen questions, a half-shared source in
+# about a hundred, and a faint one in many hundreds. These are figures for the study's world, with no gaps;
+# count the questions that a pair has both answered.
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Show that the best discount pools the crowd as well as $n^2/\mathbf 1^\top\Sigma\mathbf 1$
+# independent forecasters. What is that for 9+1 copies?
+#
+# <details><summary>Solution</summary>
+#
+# The signed $\beta^*\sum_i\ell_i$ has mean $2a^2n\beta^*$ and twice that variance, just like a sum of
+# $n\beta^*$ independent reports. With $\rho = 1$, $\mathbf 1^\top\Sigma\mathbf 1 = 81 + 1$, so the crowd is
+# worth $100/82$ to the discount, and 2 to the oracle.
+#
+# </details>
+#
+# **2.** Why does a percentile interval from eight repetitions run narrow, even for normal data?
+#
+# <details><summary>Solution</summary>
+#
+# Resampling treats the sample's spread as the truth. It divides by 8 rather than 7, and in effect uses a
+# normal quantile where Student's $t$ is due. At 97.5% that is $2.24\sqrt{7/8}$ against $2.84$, or about a
+# quarter too short.
+#
+# </details>

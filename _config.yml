@@ -23,7 +23,12 @@ sphinx:
     language: en
     numfig: true
     autodoc_typehints: none
+    # Estimators get these from scikit-learn, with docstrings that cite its own manual.
+    autodoc_default_options:
+      exclude-members: get_metadata_routing, score, set_fit_request, set_score_request
     napoleon_use_ivar: true
+    # Keeps the last underscore of a fitted attribute, such as weights_.
+    strip_signature_backslash: true
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     # Summaries are fetched, which browsers forbid in a book opened from disk.

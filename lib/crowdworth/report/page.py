@@ -43,7 +43,7 @@ def render(pooled: Pooled, source: str) -> str:
 
 def _heaviest(forecasters: pd.DataFrame, most: int) -> pd.DataFrame:
     """The `most` forecasters who move the pool furthest in either direction, in order of weight."""
-    largest = forecasters.sort_values("weight", key=np.abs, ascending=False, kind="stable").head(most)
+    largest = forecasters.sort_values("weight", key=abs, ascending=False, kind="stable").head(most)
     return largest.sort_values("weight", ascending=False, kind="stable")
 
 

@@ -103,6 +103,7 @@ def edit(path, old, new):
 def first_build(tmp_path_factory):
     root = tmp_path_factory.mktemp("mini") / "project"
     shutil.copytree(ROOT / "book/_static", root / "book/_static")
+    shutil.copytree(ROOT / "book/_explorer", root / "book/_explorer")
     for name in ("_config.yml", "book/_toc.yml"):
         shutil.copy(ROOT / name, root / name)
     for name, text in FILES.items():

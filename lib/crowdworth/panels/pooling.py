@@ -54,8 +54,10 @@ class Pooled(Predicted):
         Between the errors of the 200 most active forecasters, in order of group.
     interval : (float, float)
         A 90% interval for the effective count.
-    sample, sample_count : str, float
-        If interval, stability and backtest come from a sample: a sentence saying so, and its effective count.
+    sample : str
+        If interval, stability and backtest come from a sample, a sentence saying so.
+    sample_count : float
+        The effective count that the interval belongs to.
     backtest : Backtest or None
         None if there is too little history, as `no_backtest` then explains.
     """

@@ -50,8 +50,10 @@ class CrowdPool(Pool):
         The correlation of errors that all the informed forecasters have in common.
     voices_ : ndarray of shape (n_forecasters,)
         A label shared by exact and near copies.
-    guessers_, newcomers_ : ndarray of bool, of shape (n_forecasters,)
-        Whose record clearly shows no skill, and who has no record.
+    guessers_ : ndarray of bool, of shape (n_forecasters,)
+        Whose record clearly shows no skill.
+    newcomers_ : ndarray of bool, of shape (n_forecasters,)
+        Who has no record.
     blend_ : dict
         The coefficient of each reading (evidence, record, geometric, mean, median), and the intercept.
     note_ : str

@@ -59,8 +59,10 @@ class FittedExtremizing(_Rule):
 
     Attributes
     ----------
-    multiplier_, intercept_ : float
-        The fitted slope and intercept.
+    multiplier_ : float
+        The fitted slope.
+    intercept_ : float
+        The fitted intercept.
     """
 
     def _learn(self, forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray | None) -> None:

@@ -1,5 +1,7 @@
 """The pooling rules in common use, with the same interface as the learned pools."""
 
+import warnings
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
@@ -70,7 +72,10 @@ class FittedExtremizing(_Rule):
         self.multiplier_, self.intercept_ = 1.0, 0.0
         if len(np.unique(outcomes[answered])) == 2:
             # The light penalty only keeps a perfectly separated history from giving an infinite slope.
-            fit = LogisticRegression(C=100).fit(_mean_log_odds(forecasts)[answered, None], outcomes[answered])
+            fit = LogisticRegression(C=100)
+            # scikit-learn 1.10 deprecates C, but the last release for Python 3.11 has nothing else.
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                fit.fit(_mean_log_odds(forecasts)[answered, None], outcomes[answered])
             self.multiplier_, self.intercept_ = float(fit.coef_[0, 0]), float(fit.intercept_[0])
 
     def _combine(self, forecasts: np.ndarray) -> np.ndarray:

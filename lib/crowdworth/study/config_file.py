@@ -90,7 +90,7 @@ def load_config(path: Path | str, seed: int | None = None) -> Config:
 def load_any_stage(path: Path | str, seed: int | None = None) -> Config | Experiment:
     """As `load_config`, but the file may also declare stage 4."""
     settings = read_settings(Path(path))
-    if settings.get("stage") != 4:
+    if settings.get("stage") != 4 or not {"control", "worlds"} & set(settings):
         return load_config(path, seed)
     return validated(Experiment, settings if seed is None else settings | {"seed": seed}, Path(path))
 

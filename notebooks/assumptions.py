@@ -70,8 +70,11 @@ glue_table("assumptions_worlds", pd.DataFrame({"World": titles.values(), "What i
 # ## Regret
 #
 # Every world has an exact posterior, and a method's regret is its expected log loss above that. `CrowdPool`
-# meets the study's learner and eight other peers. The best of those eight is picked in hindsight, for each
-# world and length of history, which no user could do.
+# meets the study's learner and eight other peers. Five are usual rules, among them *extremizing*, which
+# scales up the mean log odds. Three learn about each forecaster: a *ridge stack* (penalised logistic
+# regression), *shrunk LDA* (linear discriminant analysis) and *greedy selection* (a team built one member at
+# a time). The best of those eight is picked in hindsight, for each world and length of history, which no user
+# could do.
 
 # %%
 regrets = experiment.regrets(plan)

@@ -12,7 +12,7 @@
 # %% [markdown]
 # # Real crowds
 #
-# *This chapter is ours, not the study's. It is exploratory: we used these panels while designing
+# *This chapter is ours, not the study's. It is exploratory: we used these sources while designing
 # [`CrowdPool`](../crowdpool.md), so they flatter it.*
 #
 # The study tests its learner only on simulated crowds. Here we take four published sources and ask three
@@ -96,8 +96,9 @@ glue_table("real_sources", pd.DataFrame(sources))
 # ## How many independent forecasts?
 #
 # The count is the number of independent forecasters who would be worth as much as the crowd. It comes from
-# how their errors correlate, once the outcome is known, and treats the informed as equally skilled. Not
-# everyone answers every question, so we also count those who did answer, and give the median over questions.
+# how their errors correlate, once the outcome is known, and leaves out guessers and treats the rest as
+# equally skilled. Not everyone answers every question, so we also count those who did answer, and give the
+# median over questions.
 
 # %% tags=["hide-input"]
 counts, steadiness = {}, {}
@@ -135,8 +136,9 @@ glue_table("real_counts", table.reset_index(names="Crowd"), digits=1)
 credit()
 
 # %% [markdown]
-# Every crowd is worth far fewer forecasts than it has members. The three with long records are worth only a
-# few each. A typical question gets less still from the superforecasters, since most of them skip it.
+# Every crowd is worth far fewer forecasts than it has members. The three with long records are worth about
+# two each, or fewer. A typical question gets less still from the superforecasters, since most of them skip
+# it.
 #
 # The surveys seem to hold more, but their intervals are wide. Each has more forecasters than questions. So
 # short a record hides weak sources, and the count then errs high.
@@ -237,7 +239,7 @@ for title, panel in panels.items():
             "Pairs linked": f"{np.mean(margins[title] > 0):.0%}",
             "Largest group": f"{np.bincount(learner.groups_).max()} of {X.shape[1]}",
             "Its count": learner.n_effective_,
-            "Its discount α": learner.multiplier_,
+            "Its multiplier α": learner.multiplier_,
         }
     )
 glue_figure(
@@ -260,7 +262,7 @@ credit()
 #
 # **With a short record and many forecasters, nobody joins anyone.** The threshold rises with the number of
 # pairs, and falls only with the number of questions. In the surveys it is out of reach. The learner then
-# counts every head as independent, and its final discount has to undo nearly all of the sum.
+# counts every head as independent, and its final multiplier has to undo nearly all of the sum.
 #
 # Either way, nearly everyone on a question gets the same weight. Where there are few gaps, what remains is
 # the study's simpler learner, a single learned discount.

@@ -14,7 +14,9 @@
 #
 # Here is every number that the study printed, beside the one just computed. A value agrees when ours, rounded
 # to the same digits, is the same. The published values are used on this page and nowhere else, and a single
-# disagreement stops the book from building.
+# disagreement stops the book from building. Rows use the ledger's names: `scalar` is the learned discount,
+# `inferred_groups` the learned groups, `independent` the plain sum and `arithmetic_mean` the mean. Logits are
+# log odds.
 #
 # If you have changed a file in `configs/`, the values that depend on it are shown but not compared.
 

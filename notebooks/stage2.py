@@ -126,8 +126,8 @@ glue_values(
 glue_appendix("stress", results)
 
 # %% [markdown]
-# The cells of one phase reuse the same random draws, so neighbouring squares on the map are not separate
-# confirmations. [The appendix](../appendix/stress.md) has every cell.
+# The cells of one config file (a *phase*) reuse the same random draws, so neighbouring squares on the map are
+# not separate confirmations. [The appendix](../appendix/stress.md) has every cell.
 #
 # ## Exercises
 #

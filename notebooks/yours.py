@@ -73,7 +73,7 @@ if len(pooled.correlations) > 1:
 
 # %% [markdown]
 # Members of a group split a weight between them, so being the only one who knows something is worth a lot.
-# Here are the first twenty forecasters.
+# Here are the forecasters, up to twenty.
 
 # %%
 shown = pooled.forecasters[["forecaster", "group", "stability", "weight", "log_loss", "note"]].head(20)
@@ -99,7 +99,7 @@ else:
 # %% [markdown]
 # ## What to believe
 #
-# The first twenty open questions, with the plain mean for comparison. The two can fall on opposite sides of
+# The open questions, up to twenty, with the plain mean for comparison. The two can fall on opposite sides of
 # one half, for the reason that [stage 2](stage2.ipynb) found: a large group outvotes better evidence.
 
 # %%

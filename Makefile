@@ -9,7 +9,7 @@ book: $(INSTALLED)
 
 # These two need Chromium: on the PATH, or named by CHROMIUM.
 pdf: book
-	$(BIN)/python -m crowdworth.book.pdf
+	$(BIN)/python -m crowdworth.book.build.pdf
 
 check-site: book
 	$(BIN)/pytest site_tests
@@ -26,7 +26,7 @@ lint: $(INSTALLED)
 
 # Executes the notebooks and rewrites both files of each pair. NAMES="a b" picks some.
 notebooks: $(INSTALLED)
-	$(BIN)/python -m crowdworth.book.pairs $(NAMES)
+	$(BIN)/python -m crowdworth.book.build.pairs $(NAMES)
 
 # Needs uv. Keeps the versions already locked wherever pyproject.toml allows them.
 lock:

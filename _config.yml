@@ -3,7 +3,7 @@ author: The crowdworth authors
 copyright: "2027"
 only_build_toc_files: true
 
-# crowdworth.book.extension executes the notebooks, through papermill, before Sphinx reads them.
+# crowdworth.book.build.extension executes the notebooks, through papermill, before Sphinx reads them.
 execute:
   execute_notebooks: "off"
 
@@ -16,7 +16,7 @@ repository:
 sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
-    crowdworth.book.extension: lib
+    crowdworth.book.build.extension: lib
   recursive_update: true
   config:
     project: crowdworth

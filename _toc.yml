@@ -27,6 +27,7 @@ parts:
       - file: manual/commands
       - file: manual/results
       - file: manual/api
+      - file: manual/model
       - file: manual/rerun
       - file: manual/freeze
       - file: manual/ledger

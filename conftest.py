@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import matplotlib.font_manager  # noqa: F401
 import pytest
 
-from crowdworth.book.layout import Chapter
+from crowdworth.book.build.chapters import Chapter
 
 
 def pytest_configure(config):
@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
     """Skip the cells of a notebook whose data has not been fetched."""
     for path in {item.path for item in items if item.path.suffix == ".ipynb"}:
         # Imported late, so that the library's tests run without the book's toolchain.
-        from crowdworth.book.stored import REASON, lacks_data
+        from crowdworth.book.build.stored import REASON, lacks_data
 
         chapter = Chapter(path.parents[1], path.stem)
         if chapter.script.exists() and lacks_data(chapter):

@@ -35,14 +35,14 @@ superseded = "locks/assumptions-v1-gates.csv"
 # %% tags=["hide-input"]
 import pandas as pd
 
-from crowdworth.book.evidence import lock_history, lock_status
+from crowdworth.book.audit import lock_history, lock_status
 from crowdworth.book.glue import glue_download, glue_figure, glue_run_status, glue_table, glue_values
-from crowdworth.book.results import load_designs
+from crowdworth.book.phases import load_designs
 from crowdworth.figures.assumptions import best_other_peers, regret_by_world
-from crowdworth.labels import LABELS
+from crowdworth.pools.catalogue import LABELS
+from crowdworth.robustness import stage4, verdicts
 from crowdworth.shipped import CONFIGS
-from crowdworth.study.lock import Lock
-from crowdworth.study.stage4 import analysis, experiment
+from crowdworth.study.runs.lock import Lock
 
 # %% [markdown]
 # ## What was frozen
@@ -77,8 +77,8 @@ glue_table("assumptions_worlds", pd.DataFrame({"World": titles.values(), "What i
 # could do.
 
 # %%
-regrets = experiment.regrets(plan)
-summary = analysis.summary(plan, regrets)
+regrets = stage4.regrets(plan)
+summary = verdicts.summary(plan, regrets)
 print(f"{plan.repetitions} repetitions of {plan.test:,} test questions; intervals at {plan.level:.2%}")
 
 # %% tags=["hide-input"]
@@ -112,8 +112,8 @@ by_cell = summary.pivot(index=["world", "train"], columns="method", values="regr
 best = best_other_peers(summary).set_index(["world", "train"])
 table = pd.DataFrame(
     {
-        LABELS[analysis.OURS]: 1000 * by_cell[analysis.OURS],
-        LABELS[analysis.STUDYS]: 1000 * by_cell[analysis.STUDYS],
+        LABELS[verdicts.OURS]: 1000 * by_cell[verdicts.OURS],
+        LABELS[verdicts.STUDYS]: 1000 * by_cell[verdicts.STUDYS],
         "Best other peer": 1000 * best["regret"],
         "Which": best["method"].map(LABELS),
     },
@@ -129,7 +129,7 @@ glue_table("assumptions_regrets", table, digits=1)
 # nats, and show the comparison whose interval ends highest. G3 is a ratio.
 
 # %% tags=["hide-input"]
-gates = analysis.gates(plan, regrets)
+gates = verdicts.gates(plan, regrets)
 claims = {
     "G1": "keeps up with the study's learner in the study's world",
     "G2": "is never far behind any peer in a broken world",
@@ -138,10 +138,10 @@ claims = {
 deciders = (
     gates["world"].map(titles) + ", " + gates["train"].astype(str) + ": " + gates["against"].map(LABELS)
 )
-verdicts = gates[["estimate", "lower", "upper", "below", "passed"]].rename(columns=str.capitalize)
-verdicts.insert(0, "Gate", [f"{gate}: CrowdPool {claims[gate]}" for gate in gates.index])
-verdicts.insert(1, "Decided by", deciders.fillna("All broken worlds"))
-glue_table("assumptions_gates", verdicts, digits=4)
+shown = gates[["estimate", "lower", "upper", "below", "passed"]].rename(columns=str.capitalize)
+shown.insert(0, "Gate", [f"{gate}: CrowdPool {claims[gate]}" for gate in gates.index])
+shown.insert(1, "Decided by", deciders.fillna("All broken worlds"))
+glue_table("assumptions_gates", shown, digits=4)
 
 # %% [markdown] tags=["published-only"]
 # **Two of the three gates fail.** G1 is inconclusive: `CrowdPool` is ahead on average, but the repetitions
@@ -166,8 +166,8 @@ glue_table("assumptions_first_gates", first.rename(columns=str.capitalize), digi
 # interval each time, and count how often it holds that number. No gate rests on this.
 
 # %%
-intervals = experiment.count_intervals(plan)
-coverage = analysis.coverage(intervals)
+intervals = stage4.count_intervals(plan)
+coverage = verdicts.coverage(intervals)
 print(f"{plan.coverage.level:.0%} intervals, each from {plan.coverage.train} questions")
 
 # %% tags=["hide-input"]

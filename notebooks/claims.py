@@ -51,13 +51,13 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.book.glue import glue_figure, glue_run_status, glue_table
-from crowdworth.book.results import run_phases
+from crowdworth.book.phases import run_phases
 from crowdworth.figures.checks import among_seeds, links_by_history
-from crowdworth.labels import difference_label
+from crowdworth.pools.catalogue import difference_label
+from crowdworth.robustness.coverage import coverage
+from crowdworth.robustness.links import false_link_chance, link_errors, questions_needed
+from crowdworth.robustness.seeds import other_seeds
 from crowdworth.study import exact
-from crowdworth.study.checks.coverage import coverage
-from crowdworth.study.checks.links import false_link_chance, link_errors, questions_needed
-from crowdworth.study.checks.seeds import other_seeds
 
 first, third = run_phases(first_config).cells[0], run_phases(third_config).cells[0]
 stress = run_phases(stress_config).nearest(partition=(9, 1), overlap=0.9, train=5000)

@@ -46,10 +46,10 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from crowdworth.book.evidence import lock_history, lock_status, verified
+from crowdworth.book.audit import lock_history, lock_status, verified
 from crowdworth.book.glue import glue_table
-from crowdworth.book.results import load_designs, results_folder, run_phases
-from crowdworth.study.runner import run
+from crowdworth.book.phases import load_designs, results_folder, run_phases
+from crowdworth.study.runs.runner import run
 from crowdworth.verifier import verify
 
 # %% [markdown]

@@ -44,7 +44,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from crowdworth.book.glue import glue_figure, glue_run_status, glue_table, glue_values
-from crowdworth.figures.model import effective_count_curves
+from crowdworth.figures.theory import effective_count_curves
 from crowdworth.pools.formulas import effective_count
 from crowdworth.scoring import log_loss
 from crowdworth.study.simulator import Crowd

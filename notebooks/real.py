@@ -43,18 +43,17 @@ from scipy.special import logit
 from sklearn.metrics import adjusted_rand_score
 
 from crowdworth.book.glue import glue_figure, glue_table
+from crowdworth.datasets.loaders import load
+from crowdworth.datasets.registry import DATA_SETS
 from crowdworth.figures.crowd import correlation_map
 from crowdworth.figures.real import contests_chart, counts_chart, link_margins_chart
 from crowdworth.panels.backtesting import BETTER, CANNOT_TELL, WORSE, backtest
-from crowdworth.panels.catalogue import POOLS
 from crowdworth.panels.panel import read_panel
 from crowdworth.panels.pooling import pool_crowd
-from crowdworth.panels.public.loaders import load
-from crowdworth.panels.public.registry import DATA_SETS
 from crowdworth.pools.base import CLIP
+from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations
 from crowdworth.pools.groups import SourceGroups, link_threshold, signed
-from crowdworth.study.stage4.peers import GreedySelection, RidgeStack
 
 
 def credit(*titles):
@@ -274,7 +273,7 @@ credit()
 # so they fill each with the question's mean log odds. The study's learner is "Learned groups".
 
 # %%
-methods = {**POOLS, "ridge_stack": RidgeStack, "greedy": GreedySelection}
+methods = {name: pool for name, pool in POOLS.items() if name != "shrunk_lda"}
 backtests = {title: backtest(panel, methods=methods) for title, panel in panels.items()}
 
 # %% tags=["hide-input"]

@@ -40,8 +40,8 @@ configs = [
 
 # %% tags=["hide-input"]
 from crowdworth.book.glue import glue_run_status, glue_table, glue_values
-from crowdworth.book.results import run_phases
-from crowdworth.study.scorecard import AGREES, CHANGED, require_agreement, scorecard
+from crowdworth.book.phases import run_phases
+from crowdworth.study.runs.scorecard import AGREES, CHANGED, require_agreement, scorecard
 
 # %%
 card = scorecard(run_phases(*configs))

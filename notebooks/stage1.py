@@ -32,10 +32,10 @@ seed = None
 # %% tags=["hide-input"]
 from crowdworth import ScalarDiscount
 from crowdworth.book.glue import glue_figure, glue_table, glue_values
-from crowdworth.book.results import glue_contrast, glue_design, run_phases
+from crowdworth.book.phases import glue_contrast, glue_design, run_phases
 from crowdworth.book.study_tables import gate_table, glue_appendix, score_table
 from crowdworth.figures.calibration import calibration
-from crowdworth.figures.cells import losses_by_repetition
+from crowdworth.figures.repetitions import losses_by_repetition
 from crowdworth.scoring import log_loss
 
 # %%

@@ -29,10 +29,10 @@ seed = None
 
 # %% tags=["hide-input"]
 from crowdworth.book.glue import glue_figure, glue_table, glue_values
-from crowdworth.book.results import glue_contrast, glue_design, run_phases
+from crowdworth.book.phases import glue_contrast, glue_design, run_phases
 from crowdworth.book.study_tables import glue_appendix, score_table
 from crowdworth.figures.grids import regret_by_training_size, regret_map
-from crowdworth.figures.model import wrong_way_plane
+from crowdworth.figures.theory import wrong_way_plane
 
 # %%
 results = run_phases(configs, seed=seed)

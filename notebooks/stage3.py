@@ -34,13 +34,13 @@ import numpy as np
 
 from crowdworth import SourceGroups
 from crowdworth.book.glue import glue_figure, glue_table, glue_values
-from crowdworth.book.results import glue_contrast, glue_design, run_phases
+from crowdworth.book.phases import glue_contrast, glue_design, run_phases
 from crowdworth.book.study_tables import gate_table, glue_appendix, score_table
-from crowdworth.figures.cells import gates, small_sample_failures
 from crowdworth.figures.grids import regret_map
-from crowdworth.figures.model import correlation_maps
+from crowdworth.figures.repetitions import gates, small_sample_failures
+from crowdworth.figures.theory import correlation_maps
 from crowdworth.pools.correlation import pairwise_correlations
-from crowdworth.study.results import Results
+from crowdworth.study.runs.results import Results
 
 # %%
 primary = run_phases(primary_config, seed=seed)

@@ -41,7 +41,7 @@ from pathlib import Path
 
 from crowdworth import pool_crowd, write_results
 from crowdworth.book.glue import glue_figure, glue_table, glue_text
-from crowdworth.book.tables import as_plain_text
+from crowdworth.book.markdown import as_plain_text
 from crowdworth.figures.crowd import backtest_chart, correlation_map
 from crowdworth.report.summary import pooling_summary
 from crowdworth.shipped import EXAMPLE

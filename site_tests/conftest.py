@@ -3,7 +3,7 @@ import re
 import pytest
 from built_book import DESKTOP, SITE
 
-from crowdworth.book.browser import BrowserError, chromium
+from crowdworth.book.build.browser import BrowserError, chromium
 
 
 @pytest.fixture(scope="session")

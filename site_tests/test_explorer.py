@@ -3,7 +3,7 @@ import pytest
 from built_book import PAGES, PHONE, SITE
 from playwright.sync_api import expect
 
-from crowdworth.book.browser import open_page
+from crowdworth.book.build.browser import open_page
 from crowdworth.pools.formulas import effective_count
 from crowdworth.study.exact import wrong_way_chance
 from crowdworth.study.simulator import Crowd

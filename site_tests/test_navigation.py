@@ -1,7 +1,7 @@
 from built_book import PHONE, SITE
 from playwright.sync_api import expect
 
-from crowdworth.book.browser import open_page
+from crowdworth.book.build.browser import open_page
 
 
 def test_search_finds_the_article(page):

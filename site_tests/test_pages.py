@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from built_book import PAGES, PHONE, SITE
 
-from crowdworth.book.browser import open_page
+from crowdworth.book.build.browser import open_page
 
 FIND_FAULTS = Path(__file__).with_name("page_faults.js").read_text("utf-8")
 FIGURE_STYLES = """images => images.map(image => {

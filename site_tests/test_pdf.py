@@ -4,7 +4,7 @@ import pytest
 from built_book import ROOT
 from playwright.sync_api import expect
 
-from crowdworth.book.pdf import prepare_article, print_article
+from crowdworth.book.build.pdf import prepare_article, print_article
 
 TITLE = "How many independent forecasts are in a crowd?"
 # A4 less its margins, in CSS pixels.

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from crowdworth.panels.public import registry
+from crowdworth.datasets import registry
 
 ROOT = Path(__file__).parents[1]
 FILES = {
@@ -173,7 +173,7 @@ def test_notebook_that_raises_fails_every_time(book):
 
 
 def test_refreshed_pair_passes_nbval_and_honours_an_edit_to_the_ipynb(book):
-    refreshed = run(book, "-m", "crowdworth.book.pairs")
+    refreshed = run(book, "-m", "crowdworth.book.build.pairs")
     assert refreshed.returncode == 0, refreshed.stdout
     assert len(refreshed.stdout.splitlines()) == 2
     assert str(book) not in (book / "notebooks/gain.ipynb").read_text("utf-8")
@@ -200,11 +200,11 @@ def test_notebook_keeps_its_stored_outputs_until_its_data_appears(book, tmp_path
     edit(book / "notebooks/other.py", "1 + 1", f"open({str(source)!r}).read()")
     monkeypatch.setenv("CROWDWORTH_DATA", str(tmp_path))
     supply("earlier")
-    assert run(book, "-m", "crowdworth.book.pairs", "other").returncode == 0
+    assert run(book, "-m", "crowdworth.book.build.pairs", "other").returncode == 0
     stored = (book / "notebooks/other.ipynb").read_bytes()
 
     source.unlink()
-    assert "Left notebooks/other alone" in run(book, "-m", "crowdworth.book.pairs", "other").stdout
+    assert "Left notebooks/other alone" in run(book, "-m", "crowdworth.book.build.pairs", "other").stdout
     assert (book / "notebooks/other.ipynb").read_bytes() == stored
     skipped = nbval()
     assert skipped.returncode == 0, skipped.stdout

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from crowdworth.book.glue import glue_download, glue_values
-from crowdworth.book.tables import markdown_table
+from crowdworth.book.markdown import markdown_table
 
 
 def test_values_are_plain_and_free_of_machine_noise(monkeypatch):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from crowdworth.book.inputs import fingerprint
-from crowdworth.book.layout import Chapter
-from crowdworth.book.sources import parameterized
+from crowdworth.book.build.chapters import Chapter
+from crowdworth.book.build.inputs import fingerprint
+from crowdworth.book.build.notebook_text import parameterized
 
 INPUTS = {
     "notebooks/a.py": "# %%\nfrom crowdworth.study import runner\n",

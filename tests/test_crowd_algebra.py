@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from scipy.stats import multivariate_normal as normal
 
-from crowdworth.pools.parts.census import Census
-from crowdworth.pools.parts.evidence import Evidence
-from crowdworth.pools.parts.sheet import Sheet
-from crowdworth.pools.parts.shrinkage import shrink
-from crowdworth.pools.parts.tree import Tree
+from crowdworth.pools.crowd.count import Count
+from crowdworth.pools.crowd.evidence import Evidence
+from crowdworth.pools.crowd.shrinkage import shrink
+from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.crowd.tree import Tree
 
 ROUNDING = {"rtol": 0, "atol": 1e-10}
 seeds = pytest.mark.parametrize("seed", range(5))
@@ -46,14 +46,16 @@ def test_solve_and_multiply(seed):
 @seeds
 @pytest.mark.parametrize("at_once", [7, 1000])
 def test_rows_are_solved_over_those_who_answered(seed, at_once, monkeypatch):
-    monkeypatch.setattr("crowdworth.pools.parts.tree._SUMS_AT_ONCE", at_once)
+    monkeypatch.setattr("crowdworth.pools.crowd.tree._SUMS_AT_ONCE", at_once)
     rng, tree, _, dense = random_tree(seed)
     present = rng.random((12, 7)) < np.linspace(0, 1, 12)[:, None]
     table = np.where(present, rng.normal(size=present.shape), np.nan)
     expected = [
         np.linalg.solve(dense[np.ix_(at, at)], row[at]) for row, at in zip(table, present, strict=True)
     ]
-    assert_allclose(tree.solve_rows(Sheet.from_dense(table), table[present]), np.hstack(expected), **ROUNDING)
+    assert_allclose(
+        tree.solve_rows(SparseTable.from_dense(table), table[present]), np.hstack(expected), **ROUNDING
+    )
 
 
 @seeds
@@ -79,22 +81,22 @@ def test_evidence_is_a_density_ratio(seed):
     at = rng.permutation(7) < 7 - seed
     covariance = (dense * np.outer(spread, spread))[np.ix_(at, at)]
     yes, no = (normal.logpdf(row[at], (middle + y * spread * skill)[at], covariance) for y in (0.5, -0.5))
-    sheet = Sheet.from_dense(np.where(at, row, np.nan)[None])
-    assert_allclose(Evidence(tree, spread, skill, middle, -0.4, skill).log_odds(sheet), yes - no - 0.4)
+    sparse = SparseTable.from_dense(np.where(at, row, np.nan)[None])
+    assert_allclose(Evidence(tree, spread, skill, middle, -0.4, skill).log_odds(sparse), yes - no - 0.4)
 
 
 def test_count_is_the_closed_form_summed_over_groups():
     overlaps, groups = np.array([0.8, 0.3, 0]), np.repeat([0, 1, 2], [5, 3, 2])
-    census = Census(np.arange(10), Tree(np.array([2, 2]), overlaps, groups))
+    count = Count(np.arange(10), Tree(np.array([2, 2]), overlaps, groups))
     present = np.random.default_rng(0).random((30, 10)) < np.linspace(0, 1, 30)[:, None]
     sizes = present @ np.eye(3)[groups]
-    counts = census.counts(Sheet.from_dense(np.where(present, 0.0, np.nan)))
+    counts = count.counts(SparseTable.from_dense(np.where(present, 0.0, np.nan)))
     assert_allclose(counts, (sizes / (1 + (sizes - 1) * overlaps)).sum(axis=1), **ROUNDING)
-    assert_allclose(census.total(10), 5 / 4.2 + 3 / 1.6 + 2, **ROUNDING)
+    assert_allclose(count.total(10), 5 / 4.2 + 3 / 1.6 + 2, **ROUNDING)
 
 
 def test_merging_keeps_zeros_and_gaps_apart():
-    sheet = Sheet.from_dense(np.array([[1, -1, np.nan], [np.nan, 2, 0]]))
-    merged = sheet.merged(np.array([1, 1, 0]), np.ones(3))
+    sparse = SparseTable.from_dense(np.array([[1, -1, np.nan], [np.nan, 2, 0]]))
+    merged = sparse.merged(np.array([1, 1, 0]), np.ones(3))
     assert_array_equal(merged.present.toarray(), [[0, 1], [1, 1]])
     assert_array_equal(merged.matrix().toarray(), [[0, 0], [0, 2]])

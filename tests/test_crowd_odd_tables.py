@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from crowdworth import CrowdPool
-from crowdworth.pools.parts.sheet import Sheet
+from crowdworth.pools.crowd.sparse import SparseTable
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::crowdworth.pools.crowd.LittleHistoryWarning")
 ROUNDING = {"rtol": 0, "atol": 1e-6}
@@ -100,14 +100,14 @@ def test_any_table(X, y, events, tmp_path, monkeypatch):
     for name, values in summary(CrowdPool().fit(*shuffled), *shuffled, order).items():
         assert_allclose(values, expected[name], err_msg=f"shuffled {name}", **ROUNDING)
 
-    # Sheets share their index arrays, so SciPy must never sort one in place.
-    def guarded(sheet, values=None, matrix=Sheet.matrix):
-        table = matrix(sheet, values)
+    # Tables share their index arrays, so SciPy must never sort one in place.
+    def guarded(sparse, values=None, matrix=SparseTable.matrix):
+        table = matrix(sparse, values)
         table.indices.setflags(write=False)
         return table
 
-    monkeypatch.setattr(Sheet, "matrix", guarded)
-    monkeypatch.setattr("crowdworth.pools.parts.sheet._DENSE_FILL", 1)
+    monkeypatch.setattr(SparseTable, "matrix", guarded)
+    monkeypatch.setattr("crowdworth.pools.crowd.sparse._DENSE_FILL", 1)
     for name, values in summary(CrowdPool().fit(X, y, events), X, y, events, columns).items():
         assert_allclose(values, expected[name], err_msg=f"sparse {name}", **ROUNDING)
 

@@ -213,4 +213,4 @@ def test_a_shared_layer_alone_is_no_group():
 def test_a_biased_crowd_does_not_make_questions_related():
     events = np.arange(1000) // 20
     fitted = CrowdPool(log_odds=True).fit(LOG_ODDS + 2, Y, events)
-    assert fitted.model_.lessons > 700
+    assert fitted.model_.sample_size > 700

@@ -11,7 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from crowdworth import CrowdPool
 from crowdworth.errors import InputError
 
-VERSION_1 = Path(__file__).parent / "data" / "model-v1.json"
+# Written by the release with format version 1, as were the figures in expected.json.
+SAMPLES = Path(__file__).parent / "data" / "model-v1"
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
+VERSION_1 = SAMPLES / "groups.json"
 TEXT = VERSION_1.read_text()
 ASKED = pd.DataFrame({"a": [0.7, 0.2, None], "b": [0.6, None, None], "g": [0.9, 0.4, None], "new": 0.3})
 
@@ -20,6 +23,30 @@ def test_a_version_1_model_keeps_its_predictions():
     pool = CrowdPool.load(VERSION_1)
     assert_allclose(pool.decision_function(ASKED), [2.72331939075, -2.08608809803, -0.85192317928], rtol=1e-9)
     assert_allclose(pool.effective_counts(ASKED), [2.17001734695, 1.99970298986, 1.0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_version_1_model_opens_whole_and_saves_again(name, tmp_path):
+    expected = dict(EXPECTED[name])
+    asked, log_odds, counts = (
+        pd.DataFrame(expected.pop("asked")),
+        expected.pop("log_odds"),
+        expected.pop("counts"),
+    )
+    CrowdPool.load(SAMPLES / f"{name}.json").save(tmp_path / "again.json")
+    for path in (SAMPLES / f"{name}.json", tmp_path / "again.json"):
+        pool = CrowdPool.load(path)
+        assert_allclose(pool.decision_function(asked), log_odds, rtol=1e-9)
+        assert_allclose(pool.effective_counts(asked), counts, rtol=1e-9)
+        for attribute, values in expected.items():
+            assert_allclose(getattr(pool, f"{attribute}_"), values, rtol=1e-9, err_msg=attribute)
+
+
+def test_the_manual_documents_every_key():
+    page = (Path(__file__).parents[1] / "book" / "manual" / "model.md").read_text(encoding="utf-8")
+    saved = json.loads(CrowdPool.load(VERSION_1).to_json())
+    keys = [*saved, *(key for section in saved.values() if isinstance(section, dict) for key in section)]
+    assert [key for key in keys if f"`{key}`" not in page] == []
 
 
 @pytest.mark.parametrize("names", [["é", "b"], [3, 1], [0.5, "0.5"]])
@@ -33,15 +60,16 @@ def test_names_and_classes_survive(names, classes, tmp_path):
     assert_array_equal(loaded.predict_proba(table.iloc[:, ::-1]), pool.predict_proba(table))
 
 
-def changed(path, value):
+def changed(path, value, text=TEXT):
     *above, last = path.split(".")
-    part = whole = json.loads(TEXT)
+    part = whole = json.loads(text)
     for key in above:
         part = part[key]
     part[last] = value
     return json.dumps(whole).encode()
 
 
+CURRENT = CrowdPool.load(VERSION_1).to_json()
 DAMAGED = {
     "empty": b"",
     "cut short": TEXT[:200].encode(),
@@ -58,12 +86,16 @@ DAMAGED = {
     "repeated newcomers": changed("model.readings.newcomers", [0] * 14),
     "no spread": changed("model.readings.evidence.spread", [0] * 7),
     "no sources": changed("model.census.tree.level", []),
+    "a short column": changed("voices.skill", [1], CURRENT),
+    "an unknown reading": changed("blend.mode", 1, CURRENT),
+    "a loop": changed("count_tree.parent", [0, 2, 3], CURRENT),
+    "a silent voice": changed("forecasters.voice", [0] * 7, CURRENT),
 }
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [*((content, "not a whole saved") for content in DAMAGED.values()), (changed("version", 2), "upgrade")],
+    [*((content, "not a whole saved") for content in DAMAGED.values()), (changed("version", 3), "upgrade")],
     ids=[*DAMAGED, "newer"],
 )
 def test_a_bad_file_is_explained(content, message, tmp_path):

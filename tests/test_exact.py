@@ -6,12 +6,12 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import multivariate_normal, norm, t
 
 from crowdworth import ScalarDiscount
+from crowdworth.robustness import drawing
+from crowdworth.robustness.coverage import coverage
+from crowdworth.robustness.links import false_link_chance, link_errors, questions_needed
+from crowdworth.robustness.seeds import other_seeds
 from crowdworth.scoring import log_loss
 from crowdworth.study import exact
-from crowdworth.study.checks import drawing
-from crowdworth.study.checks.coverage import coverage
-from crowdworth.study.checks.links import false_link_chance, link_errors, questions_needed
-from crowdworth.study.checks.seeds import other_seeds
 from crowdworth.study.config import Config
 from crowdworth.study.simulator import Crowd
 from crowdworth.study.streams import Stream

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from crowdworth.study.provenance import PACKAGE, STUDY_SOURCES
+from crowdworth.study.runs.provenance import PACKAGE, STUDY_SOURCES
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"]])

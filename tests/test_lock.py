@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 
 from crowdworth.cli import app
 from crowdworth.errors import CheckFailed
-from crowdworth.study import provenance, runner
-from crowdworth.study.design import Design
-from crowdworth.study.lock import Lock
+from crowdworth.study.runs import provenance, runner
+from crowdworth.study.runs.design import Design
+from crowdworth.study.runs.lock import Lock
 
 ROOT = Path(__file__).parents[1]
 PHASE = "source-inference-development-v1"

@@ -6,8 +6,8 @@ from pathlib import Path
 import jupytext
 import pytest
 
-from crowdworth.book.layout import find_chapters
-from crowdworth.book.sources import DEFAULTS_TAG, INJECTED_TAG, has_tag, read_parameters
+from crowdworth.book.build.chapters import find_chapters
+from crowdworth.book.build.notebook_text import DEFAULTS_TAG, INJECTED_TAG, has_tag, read_parameters
 
 ROOT = Path(__file__).parents[1]
 each_chapter = pytest.mark.parametrize("chapter", find_chapters(ROOT), ids=lambda chapter: chapter.name)

@@ -13,9 +13,10 @@ from scipy.linalg import hadamard
 
 from crowdworth import ScalarDiscount, SourceGroups
 from crowdworth.pools import base
-from crowdworth.study import experiment, ledger
+from crowdworth.study import experiment
 from crowdworth.study.config import Config
 from crowdworth.study.diagnostics import group_diagnostics, summarise
+from crowdworth.study.runs import ledger
 from crowdworth.study.simulator import Crowd
 from crowdworth.study.streams import Stream
 

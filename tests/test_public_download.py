@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pooch
 import pytest
 
+from crowdworth.datasets import download
+from crowdworth.datasets.registry import File
 from crowdworth.errors import CheckFailed, InputError
-from crowdworth.panels.public import download
-from crowdworth.panels.public.registry import File
 
 CONTENT = b"question,forecast\n" * 500
 

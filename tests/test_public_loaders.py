@@ -8,9 +8,9 @@ from hashlib import sha256
 import pandas as pd
 import pytest
 
+from crowdworth.datasets.loaders import READERS, load
+from crowdworth.datasets.registry import DATA_SETS, FILES
 from crowdworth.errors import CheckFailed, InputError
-from crowdworth.panels.public.loaders import READERS, load
-from crowdworth.panels.public.registry import DATA_SETS, FILES
 
 
 @pytest.fixture(autouse=True)

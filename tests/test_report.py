@@ -18,8 +18,8 @@ from scipy.special import expit
 from crowdworth.figures.crowd import backtest_chart, correlation_map
 from crowdworth.figures.names import name_labels
 from crowdworth.panels.pooling import pool_crowd
-from crowdworth.report.formats import percent
 from crowdworth.report.page import render
+from crowdworth.report.printing import percent
 
 NAMES = ["<b>R&D</b>", r"$\nosuch{x}$", "王小明 🙂", "bell\x07", "long-" * 200]
 

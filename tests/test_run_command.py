@@ -14,8 +14,8 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 from crowdworth.cli import app
-from crowdworth.study import provenance
-from crowdworth.study.config_file import load_config
+from crowdworth.study.runs import provenance
+from crowdworth.study.runs.config_file import load_config
 
 PILOT = Path(__file__).parents[1] / "configs" / "source-inference-development-v1.yml"
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from crowdworth.study import runner
-from crowdworth.study.design import Design
-from crowdworth.study.results import Phase, Results
-from crowdworth.study.scorecard import (
+from crowdworth.study.runs import runner
+from crowdworth.study.runs.design import Design
+from crowdworth.study.runs.results import Phase, Results
+from crowdworth.study.runs.scorecard import (
     AGREES,
     CHANGED,
     DIFFERS,

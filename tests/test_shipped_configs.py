@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from crowdworth.study.config_file import load_config
 from crowdworth.study.published import is_published, published_digests
+from crowdworth.study.runs.config_file import load_config
 from crowdworth.study.simulator import Crowd
 
 CONFIGS = Path(__file__).parents[1] / "configs"

@@ -15,9 +15,10 @@ from typer.testing import CliRunner
 
 from crowdworth.cli import app
 from crowdworth.errors import InputError
-from crowdworth.study.design import Design
-from crowdworth.study.lock import Lock
-from crowdworth.study.stage4 import analysis, experiment, peers, worlds
+from crowdworth.pools import rivals
+from crowdworth.robustness import stage4, verdicts, worlds
+from crowdworth.study.runs.design import Design
+from crowdworth.study.runs.lock import Lock
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 CONFIG = CONFIGS / "stage4" / "assumptions-v2.yml"
@@ -74,16 +75,16 @@ def test_the_controls_count_is_the_studys():
 
 
 def test_regret_is_the_divergence():
-    regret = experiment.expected_regret(logit(np.array([0.3])), logit(np.array([0.8])))
+    regret = stage4.expected_regret(logit(np.array([0.3])), logit(np.array([0.8])))
     assert regret == pytest.approx(stats.entropy([0.8, 0.2], [0.3, 0.7]))
 
 
 @pytest.mark.parametrize("name", ["control", "wide", "everything"])
 def test_ridge_path_is_scikit_learns(name, rng):
     past = worlds.history(PLAN.cells[name], 100, rng)
-    x = peers.filled(logit(past.forecasts.clip(0.001, 0.999)))
-    path = peers.ridge_path(np.c_[x, np.ones(100)], past.outcomes, peers.PENALTIES)
-    for penalty, ours in zip(peers.PENALTIES, path, strict=True):
+    x = rivals.filled(logit(past.forecasts.clip(0.001, 0.999)))
+    path = rivals.ridge_path(np.c_[x, np.ones(100)], past.outcomes, rivals.PENALTIES)
+    for penalty, ours in zip(rivals.PENALTIES, path, strict=True):
         fit = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-9).fit(x, past.outcomes)
         assert expit(x @ ours[:-1] + ours[-1]) == pytest.approx(fit.predict_proba(x)[:, 1], abs=0.002)
 
@@ -91,12 +92,12 @@ def test_ridge_path_is_scikit_learns(name, rng):
 def test_folds_keep_events_whole_and_spread_a_rare_outcome():
     events = np.arange(60) // 3
     outcomes = (events % 4 == 0).astype(int)
-    folds = peers.event_folds(outcomes, events)
+    folds = rivals.event_folds(outcomes, events)
     assert np.ptp(folds.reshape(20, 3), axis=1).max() == 0
     assert np.bincount(folds, outcomes).tolist() == [3] * 5
 
 
-@pytest.mark.parametrize("peer", [peers.RidgeStack, peers.ShrunkDiscriminant, peers.GreedySelection])
+@pytest.mark.parametrize("peer", [rivals.RidgeStack, rivals.ShrunkDiscriminant, rivals.GreedySelection])
 def test_peers_find_the_one_who_knows(peer, rng):
     forecasts = expit(2 * rng.standard_normal((3000, 4)))
     pool = peer().fit(forecasts, rng.random(3000) < forecasts[:, 2])
@@ -122,7 +123,7 @@ def test_each_gate_can_fail_alone(usual, exceptions, passed):
             ("median", 0.01),
         ]
     ]
-    gates = analysis.gates(
+    gates = verdicts.gates(
         PLAN, pd.DataFrame(rows, columns=["world", "train", "repetition", "method", "regret"])
     )
     assert gates["passed"].tolist() == passed
@@ -133,13 +134,13 @@ def test_coverage_counts_misses_on_both_sides():
     fits = pd.DataFrame(
         {"world": "w", "truth": 3, "estimate": 3, "lower": [1, 2, 2, 4], "upper": [2, 4, 5, 5]}
     )
-    assert analysis.coverage(fits).loc[0, ["covered", "width"]].tolist() == [0.5, 1.75]
+    assert verdicts.coverage(fits).loc[0, ["covered", "width"]].tolist() == [0.5, 1.75]
 
 
 def test_results_do_not_depend_on_jobs():
     small = PLAN.model_copy(update={"worlds": PLAN.worlds[-1:], "histories": (100,), "repetitions": 2})
-    alone = experiment.regrets(small, jobs=1)
-    pd.testing.assert_frame_equal(alone, experiment.regrets(small, jobs=2), check_exact=True)
+    alone = stage4.regrets(small, jobs=1)
+    pd.testing.assert_frame_equal(alone, stage4.regrets(small, jobs=2), check_exact=True)
     assert len(alone) == 2 * 2 * 10
 
 

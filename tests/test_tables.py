@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from crowdworth import InputError, read_panel
-from crowdworth.panels import layout, panel, sources
+from crowdworth.panels import panel
+from crowdworth.tables import formats, layout
 
 CLEAN = Path(__file__).parent / "data/inputs/clean.csv"
 HEAD = "question,forecaster,probability,outcome\n"
@@ -234,9 +235,9 @@ def test_each_row_left_out_has_its_reason(read):
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
-        (sources, "MOST_BYTES", 5000),
-        (sources, "MOST_ROWS", 99),
-        (sources, "MOST_CELLS", 99),
+        (formats, "MOST_BYTES", 5000),
+        (formats, "MOST_ROWS", 99),
+        (formats, "MOST_CELLS", 99),
         (layout, "MOST_ROWS", 99),
         (panel, "MOST_FORECASTERS", 4),
         (panel, "MOST_CELLS", 99),

@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from crowdworth.verifier.cells import check_gap
 from scipy.special import expit
 
 from crowdworth.verifier import verify
 from crowdworth.verifier.bootstrap import resamples
-from crowdworth.verifier.cells import check_gap
 from crowdworth.verifier.findings import Checker, Failure, Findings
 from crowdworth.verifier.fits import best_slope, check_fit, check_slope
 

@@ -3,10 +3,12 @@
 import os
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import cache, partial
 from threading import Thread
 from typing import Any
 
 from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
 
 from crowdworth.errors import InputError
 
@@ -20,11 +22,26 @@ def results_in_order(
     """`function(*task)` for each task, from `jobs` processes (default: every core) or a Dask scheduler."""
     if not tasks:
         return
+    function = partial(_on_one_thread, function)
     if scheduler:
         yield from _on_cluster(function, tasks, scheduler)
         return
     parallel = Parallel(jobs or -1, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
     yield from parallel(delayed(function)(*task) for task in tasks)
+
+
+def _on_one_thread(function: Callable, *arguments: object) -> Any:
+    """The order of a sum, and so its last bits, must not depend on the number of jobs."""
+    with _thread_pools().limit(limits=1):
+        return function(*arguments)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    # Only libraries that are already loaded are found, and SciPy brings a BLAS of its own.
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
 
 
 def _end_with(parent: int) -> None:

@@ -6,7 +6,7 @@ from crowdworth.errors import InputError
 from crowdworth.files import write_whole
 
 _PACKAGE = Path(__file__).parent
-EXAMPLE = _PACKAGE / "panels" / "example.csv"
+EXAMPLE = _PACKAGE / "datasets" / "example.csv"
 # A wheel carries the configs inside the package. In a checkout they are at the top.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
 

@@ -17,8 +17,8 @@ import pandas as pd
 from IPython import display as ipython
 from matplotlib.figure import Figure
 
-from crowdworth.book.layout import ALT_TEXT_FIELD, EXPORTS_VARIABLE, UNPUBLISHED_FILE
-from crowdworth.book.tables import DEFAULT_DIGITS, markdown_table
+from crowdworth.book.build.chapters import ALT_TEXT_FIELD, EXPORTS_VARIABLE, UNPUBLISHED_FILE
+from crowdworth.book.markdown import DEFAULT_DIGITS, markdown_table
 
 FIGURE_DPI = 150
 SIGNIFICANT_DIGITS = 9

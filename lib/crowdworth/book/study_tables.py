@@ -5,9 +5,9 @@ import json
 import pandas as pd
 
 from crowdworth.book.glue import glue_download, glue_table
-from crowdworth.labels import LABELS, difference_label
+from crowdworth.pools.catalogue import LABELS, difference_label
 from crowdworth.scoring import SCORES
-from crowdworth.study.results import Cell, Results
+from crowdworth.study.runs.results import Cell, Results
 
 _CELL = {"partition": "Crowd", "true_overlap": "ρ", "strength": "a", "train": "M"}
 _DIAGNOSTICS = {

@@ -143,7 +143,7 @@ def example(
 
 def fetch() -> None:
     """Download the real crowds that the book uses."""
-    from crowdworth.panels.public import download
+    from crowdworth.datasets import download
 
     with plain_errors(), progress_bar("Fetching") as progress:
         files = download.fetch(progress)

@@ -25,9 +25,9 @@ def run(
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,
 ) -> None:
     """Run phases of the study, or resume them."""
-    from crowdworth.study import runner
-    from crowdworth.study.design import Design
     from crowdworth.study.published import is_published
+    from crowdworth.study.runs import runner
+    from crowdworth.study.runs.design import Design
 
     with plain_errors(), progress_bar("Running") as progress:
         designs = [Design.load(config_file(path), seed) for path in configs]
@@ -50,8 +50,8 @@ def freeze(
     ] = None,
 ) -> None:
     """Hash configs, protocols and sources into a lock."""
-    from crowdworth.study import lock
-    from crowdworth.study.design import Design
+    from crowdworth.study.runs import lock
+    from crowdworth.study.runs.design import Design
 
     with plain_errors():
         entry = lock.freeze([Design.load(config_file(path)) for path in configs], out, reason, rerun or [])

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from crowdworth.figures.style import COLOURS, FAINT, MUTED, canvas, styled
-from crowdworth.labels import LABELS
-from crowdworth.study.stage4.analysis import OURS, STUDYS
+from crowdworth.figures.style import FAINT, MUTED, canvas, styled
+from crowdworth.pools.catalogue import COLOURS, LABELS
+from crowdworth.robustness.verdicts import OURS, STUDYS
 
 
 def best_other_peers(summary: pd.DataFrame) -> pd.DataFrame:

@@ -8,8 +8,8 @@ from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 from scipy.stats import beta
 
-from crowdworth.figures.style import COLOURS, FAINT, WIDTH, canvas, styled
-from crowdworth.labels import LABELS
+from crowdworth.figures.style import FAINT, WIDTH, canvas, styled
+from crowdworth.pools.catalogue import COLOURS, LABELS
 
 
 @styled

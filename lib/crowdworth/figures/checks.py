@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from crowdworth.figures.style import COLOURS, INK, canvas, styled
-from crowdworth.labels import difference_label
+from crowdworth.figures.style import INK, canvas, styled
+from crowdworth.pools.catalogue import COLOURS, difference_label
 
 
 @styled

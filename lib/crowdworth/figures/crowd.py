@@ -11,7 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from crowdworth.figures.names import name_labels
-from crowdworth.figures.style import COLOURS, FAINT, INK, MUTED, WIDTH, canvas, styled
+from crowdworth.figures.style import FAINT, INK, MUTED, WIDTH, canvas, styled
+from crowdworth.pools.catalogue import COLOURS
 
 # More names than this would overlap on the map.
 MOST_NAMED = 24

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from crowdworth.figures.style import COLOURS, FAINT, INK, canvas, label_ends, styled
+from crowdworth.figures.style import FAINT, INK, canvas, label_ends, styled
+from crowdworth.pools.catalogue import COLOURS
 
 
 @styled

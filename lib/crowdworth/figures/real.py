@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from crowdworth.figures.style import COLOURS, FAINT, INK, MUTED, canvas, styled
+from crowdworth.figures.style import FAINT, INK, MUTED, canvas, styled
+from crowdworth.pools.catalogue import COLOURS
 
 
 @styled

@@ -1,4 +1,4 @@
-"""One look for every figure, and one name and colour for every method."""
+"""One look for every figure."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -12,26 +12,6 @@ from matplotlib.figure import Figure
 Arguments = ParamSpec("Arguments")
 
 INK, MUTED, FAINT = "#222222", "#707070", "#d9d9d9"
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = {
-    "prior": "#999999",
-    "individual": "#56B4E9",
-    "arithmetic_mean": "#E69F00",
-    "independent": "#D55E00",
-    "scalar": "#0072B2",
-    "exchangeable_formula": "#CC79A7",
-    "inferred_groups": "#009E73",
-    "oracle": INK,
-    # That palette has no more, so these are Paul Tol's, which are made for the same readers.
-    "crowd_pool": "#332288",
-    "median": "#DDCC77",
-    "geometric_odds": "#88CCEE",
-    "neyman_roughgarden": "#999933",
-    "extremized": "#CC6677",
-    "ridge_stack": "#882255",
-    "greedy": "#44AA99",
-    "shrunk_lda": "#AA4499",
-}
 WIDTH = 7.2
 _SETTINGS: Any = {
     "font.size": 10.5,

@@ -1,1 +1,1 @@
-"""Users' files and the public data sets: to a panel, and from a panel to pooled forecasts."""
+"""From tidy rows to answers: a panel, its pooled forecasts and its backtest."""

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from crowdworth.labels import LABELS
-from crowdworth.panels.catalogue import POOLS
 from crowdworth.panels.panel import Panel, Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import split
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import Pool
+from crowdworth.pools.catalogue import LABELS, POOLS
 from crowdworth.pools.crowd import LittleHistoryWarning
 from crowdworth.scoring import SCORES, bootstrap_means, percentile_interval
 
+BACKTESTED = {name: POOLS[name] for name in POOLS if name not in ("ridge_stack", "greedy", "shrunk_lda")}
 LEVEL = 0.95
 BETTER, WORSE, CANNOT_TELL = "CrowdPool is better", "CrowdPool is worse", "cannot tell"
 # Differences below this are rounding, however consistent.
@@ -81,7 +81,7 @@ def backtest(
     """
     panel = read_panel(data, **options)
     panel, sampled = (panel, "") if full else sample(panel)
-    return compare(panel, {"crowd_pool": POOLS["crowd_pool"], **(methods or POOLS)}, sampled, progress)
+    return compare(panel, {"crowd_pool": POOLS["crowd_pool"], **(methods or BACKTESTED)}, sampled, progress)
 
 
 def compare(

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.panels.cells import refuse
-from crowdworth.panels.times import duration
+from crowdworth.tables.dates import duration
+from crowdworth.tables.values import refuse
 
 _PAIR = ["question", "forecaster"]
 

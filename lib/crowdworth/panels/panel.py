@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.panels import cells
 from crowdworth.panels.hindsight import reasons_to_leave_out
-from crowdworth.panels.layout import Layout
-from crowdworth.panels.options import MOST_CELLS, MOST_FORECASTERS, Options, at_most
-from crowdworth.panels.sources import open_table
-from crowdworth.panels.times import COLUMNS as TIMES
-from crowdworth.panels.times import times
+from crowdworth.panels.options import Options
+from crowdworth.tables import values
+from crowdworth.tables.dates import COLUMNS as TIMES
+from crowdworth.tables.dates import times
+from crowdworth.tables.formats import open_table
+from crowdworth.tables.layout import Layout
+from crowdworth.tables.settings import MOST_CELLS, MOST_FORECASTERS, at_most
 
 LEFT_OUT = ["line", "question", "forecaster", "reason"]
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
@@ -69,9 +70,9 @@ class Panel:
         """Probabilities for these questions × all forecasters, with NaN for gaps."""
         rows = questions.get_indexer(self.forecasts["question"])
         columns, names = pd.factorize(self.forecasts["forecaster"])
-        values, wanted = np.full((len(questions), len(names)), np.nan), rows >= 0
-        values[rows[wanted], columns[wanted]] = self.forecasts["probability"].to_numpy()[wanted]
-        return pd.DataFrame(values, questions, names.rename("forecaster"), copy=False)
+        table, wanted = np.full((len(questions), len(names)), np.nan), rows >= 0
+        table[rows[wanted], columns[wanted]] = self.forecasts["probability"].to_numpy()[wanted]
+        return pd.DataFrame(table, questions, names.rename("forecaster"), copy=False)
 
     def history(self) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
         """`X`, `y` and `events` of the resolved questions, as a pool's `fit` takes them."""
@@ -120,11 +121,11 @@ def _read(source: pd.DataFrame | Path, options: Options, needs_outcomes: bool) -
     total = texts["question"].str.lower().isin(_TOTALS) & (layout.is_wide | (texts["forecaster"] == ""))
     # With an outcome or a date, it is a question that happens to have such a name.
     named = texts[total]
-    total[named.index] = ~cells.is_yes_or_no(named["outcome"]) & (named[TIMES] == "").all(axis=1)
+    total[named.index] = ~values.is_yes_or_no(named["outcome"]) & (named[TIMES] == "").all(axis=1)
     rows = _interpreted(texts[~remark & ~total], options)
 
     reasons = pd.Series("no forecast", texts.index, dtype=object).mask(total, "a total, not a question")
-    annulled = rows["outcome"] == cells.ANNULLED
+    annulled = rows["outcome"] == values.ANNULLED
     reasons[rows.index[annulled]] = "question annulled"
     rows = rows[~annulled]
     said = rows[rows["probability"].notna()]
@@ -164,17 +165,17 @@ def _read(source: pd.DataFrame | Path, options: Options, needs_outcomes: bool) -
 
 def _interpreted(texts: pd.DataFrame, options: Options) -> pd.DataFrame:
     """The same rows with numbers and times, and with what belongs to a question on each of its rows."""
-    cells.refuse(
+    values.refuse(
         texts, texts["question"] == "", lambda _: "it names no question. Give every row its question."
     )
     rows = texts.assign(
-        probability=cells.probabilities(texts, options),
-        outcome=cells.outcomes(texts, options),
-        event=texts["event"].mask(texts["event"].str.lower().isin(cells.BLANKS)),
+        probability=values.probabilities(texts, options),
+        outcome=values.outcomes(texts, options),
+        event=texts["event"].mask(texts["event"].str.lower().isin(values.BLANKS)),
         **times(texts, options.day_first),
     )
     nameless = (rows["forecaster"] == "") & rows["probability"].notna()
-    cells.refuse(rows, nameless, lambda _: "it names no forecaster. Give every forecast its forecaster.")
+    values.refuse(rows, nameless, lambda _: "it names no forecaster. Give every forecast its forecaster.")
     by_question = rows.groupby("question", sort=False)
     advice = {"outcome": " A question with more than two outcomes cannot be pooled.", "event": ""}
     for name in advice:
@@ -187,7 +188,7 @@ def _interpreted(texts: pd.DataFrame, options: Options) -> pd.DataFrame:
                 f"Make them agree.{advice[name]}"
             )
 
-        cells.refuse(texts, rows[name].notna() & (rows[name] != agreed), cause)
+        values.refuse(texts, rows[name].notna() & (rows[name] != agreed), cause)
         rows[name] = agreed
     return rows.assign(resolved_at=by_question["resolved_at"].transform("min"))
 

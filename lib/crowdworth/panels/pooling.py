@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.panels.backtesting import Backtest, compare
-from crowdworth.panels.catalogue import POOLS
+from crowdworth.panels.backtesting import BACKTESTED, Backtest, compare
+from crowdworth.panels.forecasters import DIGITS, error_correlations, forecaster_table
 from crowdworth.panels.panel import LEFT_OUT, Panel, Source, listed, read_panel
-from crowdworth.panels.portraits import DIGITS, error_correlations, forecaster_table
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
 from crowdworth.parallel import Progress
@@ -96,7 +95,7 @@ def pool_crowd(data: Source, *, progress: Progress | None = None, **options: Any
     advance(75, 100)
     try:
         tested, why_not = (
-            compare(part, POOLS, sampled, lambda done, total: advance(75 + 25 * done // total, 100)),
+            compare(part, BACKTESTED, sampled, lambda done, total: advance(75 + 25 * done // total, 100)),
             "",
         )
     except TooLittleHistory as error:
@@ -110,7 +109,7 @@ def pool_crowd(data: Source, *, progress: Progress | None = None, **options: Any
         _notes(pool, panel),
         pool=pool,
         forecasters=forecasters,
-        correlations=error_correlations(panel, forecasters),
+        correlations=error_correlations(pool, panel, forecasters),
         interval=resampled.interval if resampled else (np.nan, np.nan),
         sample=sampled,
         sample_count=(part_pool or pool).n_effective_,

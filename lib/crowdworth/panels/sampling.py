@@ -3,6 +3,7 @@
 import numpy as np
 
 from crowdworth.panels.panel import Panel
+from crowdworth.pools.events import event_numbers
 
 MOST_FORECASTERS = 600
 MOST_CELLS = 2_500_000
@@ -15,9 +16,9 @@ def sample(panel: Panel) -> tuple[Panel, str]:
     history = panel.only(panel.forecasts["question"].isin(panel.resolved.index))
     part = history.only(history.forecasts["forecaster"].isin(most_active(history, MOST_FORECASTERS)))
     questions = part.questions.sort_index()
-    events, number = np.unique(questions["event"].fillna(questions.index.to_series()), return_inverse=True)
+    events = event_numbers(questions["event"], len(questions))
     # Drawn in a fixed order until the table is full, but never less than one event.
-    turn = np.random.default_rng(0).permutation(len(events))[number]
+    turn = np.random.default_rng(0).permutation(len(set(events)))[events]
     fits = np.bincount(turn).cumsum() * part.n_forecasters <= MOST_CELLS
     part = part.only(part.forecasts["question"].isin(questions.index[fits[turn] | (turn == 0)]))
     if (part.n_forecasters, part.n_resolved) == (history.n_forecasters, history.n_resolved):

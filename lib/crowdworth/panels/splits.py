@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
+from crowdworth.pools.events import event_numbers
 
 FOLDS = 5
 REFITS = 10
@@ -28,8 +29,7 @@ def split(questions: pd.DataFrame) -> Splits:
     """Walk forward if the times allow it, and otherwise cross-validate by event. `questions` is sorted by
     name.
     """
-    named = pd.factorize(questions["event"])[0]
-    events = pd.factorize(np.where(named < 0, -1 - np.arange(len(questions)), named))[0]
+    events = event_numbers(questions["event"], len(questions))
     if (count := len(set(events))) < FEWEST_EVENTS:
         raise TooLittleHistory(
             f"A backtest needs {FEWEST_EVENTS} resolved, unrelated questions, and there are {count}."

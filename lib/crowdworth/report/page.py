@@ -7,7 +7,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from crowdworth.panels.pooling import Pooled
-from crowdworth.report import formats
+from crowdworth.report import printing
 from crowdworth.report.pictures import pictures
 
 MOST_GROUPS, MOST_MEMBERS, MOST_WEIGHTS, MOST_QUESTIONS, MOST_LEFT_OUT = 10, 12, 20, 30, 10
@@ -22,7 +22,7 @@ def render(pooled: Pooled, source: str) -> str:
     template = _environment().get_template("report.html")
     return template.render(
         source=source,
-        steady=formats.STEADY,
+        steady=printing.STEADY,
         pooled=pooled,
         panel=pooled.panel,
         pool=pooled.pool,
@@ -70,11 +70,11 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        percent=formats.percent,
-        figure=formats.number,
-        effective=formats.count,
-        counted=formats.counted,
-        clipped=formats.clipped,
+        percent=printing.percent,
+        figure=printing.number,
+        effective=printing.count,
+        counted=printing.counted,
+        clipped=printing.clipped,
     )
     environment.tests["known"] = isfinite
     return environment

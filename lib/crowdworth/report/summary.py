@@ -7,7 +7,7 @@ import pandas as pd
 from crowdworth.panels.backtesting import Backtest
 from crowdworth.panels.panel import Panel, listed
 from crowdworth.panels.pooling import Pooled, Predicted
-from crowdworth.report.formats import STEADY, percent
+from crowdworth.report.printing import STEADY, percent
 
 _GROUPS_SHOWN, _QUESTIONS_SHOWN = 5, 5
 

@@ -1,1 +1,1 @@
-"""The study: configs, random streams, simulator, runner, ledger and analysis."""
+"""The study itself. Read it in this order: streams, simulator, experiment, analysis."""

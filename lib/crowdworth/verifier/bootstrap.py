@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .design import Cell, Design
+from .declaration import Cell, Design
 from .questions import derive_seed
 
 RESAMPLES = 10_000

@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .design import Design, require, require_keys
+from .declaration import Design, require, require_keys
 from .findings import Checker, LedgerError, show
 from .folders import is_receipt
-from .published import PUBLISHED
+from .study_configs import PUBLISHED
 
 MANIFEST_BYTES = 32_000_000
 TABLES = ("summaries.parquet", "scores.csv", "methods.csv", "contrasts.csv", "gates.csv", "cells.csv")

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .analysis import check_analysis
-from .design import Design, read_design
+from .csv_tables import check_analysis
+from .declaration import Design, read_design
 from .findings import Checker, Failure, Findings
 from .manifest import TABLES, check_inventory, check_provenance, file_hash, read_manifest, repetition_file
 from .parquet import records
-from .published import PUBLISHED
+from .study_configs import PUBLISHED
 from .summaries import summary_columns
 
 COUNTS = (

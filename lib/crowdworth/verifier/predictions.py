@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .design import Cell
+from .declaration import Cell
 from .findings import Checker
 from .rows import Sample
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .design import Cell, Design
+from .declaration import Cell, Design
 
 SPLITS = ("train", "test")
 Stream = tuple[int, str]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .design import METHODS, Cell
+from .declaration import METHODS, Cell
 from .findings import Checker, LedgerError
 from .parquet import RowReader
 from .questions import Draws

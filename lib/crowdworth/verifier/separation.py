@@ -1,6 +1,6 @@
 """Checks that no two samples come from one stream, unless the protocol says that they do."""
 
-from .design import Design
+from .declaration import Design
 from .findings import Checker
 from .questions import SPLITS, Stream, stream_of
 

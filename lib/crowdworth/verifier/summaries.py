@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from .design import METRICS, Cell, Design
+from .declaration import METRICS, Cell, Design
 from .rows import Sample
 
 SIGN_COUNTS = ("scalar_opposite", "scalar_ties", "groups_opposite", "groups_ties", "repaired")

@@ -11,8 +11,8 @@ from .folders import find_phases
 from .phase import Phase
 from .questions import Stream
 from .receipt import Receipt
-from .repetition import check_repetition
 from .separation import claim_streams
+from .work_unit import check_repetition
 
 # Fewer rows than this are checked sooner than worker processes start.
 _ROWS_WORTH_WORKERS = 20_000

@@ -1,0 +1,83 @@
+"""Execute the notebooks whose inputs changed, and lay out their pages and exports for Sphinx."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from crowdworth.book.build.chapters import UNPUBLISHED_FILE, Chapter
+from crowdworth.book.build.execution import NotebookError, execute, run_concurrently
+from crowdworth.book.build.inputs import fingerprint
+from crowdworth.book.build.notebook_text import DEFAULTS_TAG, INJECTED_TAG, has_tag, parameterized
+from crowdworth.book.build.stored import REASON, lacks_data, stored_notebook
+from crowdworth.book.build.withholding import PUBLISHED_ONLY, withheld_cell
+
+
+def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
+    """Bring each chapter's executed copy up to date, yielding a line for each that is not simply reused."""
+    notebooks = {chapter: parameterized(chapter) for chapter in chapters if not lacks_data(chapter)}
+    wanted = {chapter: fingerprint(chapter, notebook) for chapter, notebook in notebooks.items()}
+
+    def stamp(chapter: Chapter) -> Path:
+        return chapter.executed.with_name("fingerprint")
+
+    def is_current(chapter: Chapter) -> bool:
+        return stamp(chapter).exists() and stamp(chapter).read_text() == wanted[chapter]
+
+    def clear(chapter: Chapter) -> None:
+        shutil.rmtree(chapter.executed.parent, ignore_errors=True)
+        chapter.exports.mkdir(parents=True)
+
+    def refresh(chapter: Chapter) -> None:
+        clear(chapter)
+        nbformat.write(execute(chapter, notebooks[chapter], chapter.exports), chapter.executed)
+        # Written last, so that a failed or interrupted execution is tried again.
+        stamp(chapter).write_text(wanted[chapter])
+
+    for chapter in chapters:
+        if chapter not in notebooks:
+            # This leaves no stamp, so the notebook is executed as soon as its data appears.
+            clear(chapter)
+            nbformat.write(stored_notebook(chapter), chapter.executed)
+            yield f"Using the stored outputs of notebooks/{chapter.name}: {REASON}"
+    yield from run_concurrently(refresh, [chapter for chapter in notebooks if not is_current(chapter)])
+
+
+def unpublished_reasons(chapters: Sequence[Chapter]) -> list[str]:
+    """Why this is not the published run, without repeats; empty if it is."""
+    files = [path for chapter in chapters if (path := chapter.exports / UNPUBLISHED_FILE).exists()]
+    return list(dict.fromkeys(line for path in files for line in path.read_text("utf-8").splitlines()))
+
+
+def lay_out(chapters: Sequence[Chapter], folder: Path, published: bool) -> list[Path]:
+    """Make `folder` hold the chapters' pages and exports and nothing else, and list its files."""
+    contents: dict[Path, bytes] = {}
+    for chapter in chapters:
+        contents[folder / chapter.notebook.name] = nbformat.writes(_page(chapter, published)).encode()
+        for export in chapter.exports.glob("[!.]*"):
+            target = folder / "glued" / export.name
+            if target in contents:
+                raise NotebookError(f"notebooks/{chapter.name} glues {export.name}, as does another notebook")
+            contents[target] = export.read_bytes()
+    for stale in [path for path in folder.rglob("*") if path.is_file() and path not in contents]:
+        stale.unlink()
+    for path, content in contents.items():
+        # Sphinx goes by modification times, so an unchanged file is left alone.
+        if not path.exists() or path.read_bytes() != content:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    return list(contents)
+
+
+def _page(chapter: Chapter, published: bool) -> NotebookNode:
+    notebook = nbformat.read(chapter.executed, as_version=4)
+    injected = any(has_tag(cell, INJECTED_TAG) for cell in notebook.cells)
+    for cell in notebook.cells:
+        if injected and has_tag(cell, DEFAULTS_TAG):
+            # The page shows the values that were used, not the defaults that they replaced.
+            cell.metadata.tags.append("remove-cell")
+        if not published and cell.cell_type == "markdown" and has_tag(cell, PUBLISHED_ONLY):
+            cell.source = withheld_cell(cell.source)
+    return notebook

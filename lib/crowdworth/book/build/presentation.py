@@ -1,0 +1,45 @@
+"""Finishing touches to the built pages."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from myst_nb.ext.glue.roles import PasteTextRole
+from PIL import Image
+from sphinx.application import Sphinx
+
+from crowdworth.book.build.chapters import ALT_TEXT_FIELD
+from crowdworth.book.markdown import MINUS
+
+
+class GlueText(PasteTextRole):
+    """`glue:text` with an optional format: the original mistakes the key in `page::key` for one."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        if re.search(r"::[^:]+$", self.text):
+            self.text += ":s"
+        return super().run()
+
+
+def use_minus_signs(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """Replace the hyphen before a glued number, but not the one in "9-1" or "stage-1"."""
+    for node in doctree.findall(nodes.inline):
+        if "pasted-text" in node["classes"]:
+            node[:] = [nodes.Text(re.sub(r"((?<!\w)|(?<=\de))-(?=\d)", MINUS, node.astext()))]
+
+
+def add_alt_text(app: Sphinx, doctree: nodes.document) -> None:
+    """Give an image that has no alt text the one that `glue_figure` stored in its file."""
+    for node in doctree.findall(nodes.image):
+        path = Path(app.srcdir, node["uri"])
+        if not node.get("alt") and path.suffix == ".png" and path.is_file():
+            with Image.open(path) as image:
+                if alt := image.info.get(ALT_TEXT_FIELD):
+                    node["alt"] = str(alt)
+
+
+def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    """Jupyter Book always loads Thebe, which needs the network and logs an error on every page."""
+    scripts = context.get("script_files", [])
+    scripts[:] = [js for js in scripts if "thebe" not in f"{js.filename}{js.attributes.get('body')}"]

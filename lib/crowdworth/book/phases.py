@@ -1,0 +1,60 @@
+"""The study's results for a notebook: computed once, and kept under the hash of what decides them."""
+
+import os
+from pathlib import Path
+
+from crowdworth.book.glue import glue_run_status, glue_values
+from crowdworth.errors import InputError
+from crowdworth.shipped import CONFIGS
+from crowdworth.study.runs import runner
+from crowdworth.study.runs.design import Design, result_key
+from crowdworth.study.runs.results import Cell, Phase, Results, partition_label
+
+
+def results_folder() -> Path:
+    return Path(os.environ.get("CROWDWORTH_RESULTS") or CONFIGS.parent / "results")
+
+
+def load_designs(*patterns: str, seed: int | None = None) -> list[Design]:
+    """The designs in `configs/` that match. `seed` replaces theirs."""
+    designs = []
+    for pattern in patterns:
+        paths = sorted(CONFIGS.glob(pattern))
+        if not paths:
+            raise InputError(f"No file in configs/ matches {pattern}")
+        designs += [Design.load(path, seed) for path in paths]
+    return designs
+
+
+def run_phases(*patterns: str, seed: int | None = None) -> Results:
+    """Run those designs, or find them already run, and tell the book if any is not as published."""
+    phases = []
+    for design in load_designs(*patterns, seed=seed):
+        out = results_folder() / result_key(design.hashes())[:16]
+        runner.run([design], out)
+        phases.append(Phase(out / design.config.phase))
+    changed = [phase.config.phase for phase in phases if not phase.published]
+    glue_run_status(not changed, f"The settings of {', '.join(changed)} differ from the study's.")
+    return Results(phases)
+
+
+def glue_design(prefix: str, cell: Cell) -> None:
+    """Keep a cell's settings for the prose, as `PREFIX_overlap` and so on."""
+    design: dict[str, float | str] = {
+        "partition": partition_label(cell.crowd.partition),
+        "size": cell.crowd.size,
+        "overlap": cell.crowd.overlap,
+        "strength": cell.crowd.strength,
+        "train": cell.config.train,
+        "test": cell.config.test,
+        "repetitions": cell.config.repetitions,
+        "level": cell.config.level,
+        "questions": cell.test_questions,
+    }
+    glue_values(**{f"{prefix}_{name}": value for name, value in design.items()})
+
+
+def glue_contrast(prefix: str, cell: Cell, method: str, against: str) -> None:
+    """Keep a log-loss contrast for the prose, as `PREFIX`, `PREFIX_lower` and `PREFIX_upper`."""
+    mean, lower, upper = cell.contrast(method, against)[["mean", "lower", "upper"]]
+    glue_values(**{prefix: mean, f"{prefix}_lower": lower, f"{prefix}_upper": upper})

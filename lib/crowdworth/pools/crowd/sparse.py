@@ -1,0 +1,126 @@
+"""Forecasts stored without their gaps, so that work grows with the number of forecasts made."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+# Above this share of filled cells, dense products beat sparse ones.
+_DENSE_FILL = 0.08
+
+
+@dataclass(frozen=True)
+class SparseTable:
+    """A questions × forecasters table, in compressed sparse row order."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    width: int
+
+    @classmethod
+    def from_dense(cls, table: np.ndarray) -> Self:
+        present = ~np.isnan(table)
+        columns = np.broadcast_to(np.arange(table.shape[1]), table.shape)[present]
+        starts = np.concatenate([[0], np.count_nonzero(present, axis=1).cumsum()])
+        return cls(table[present], columns, starts, table.shape[1])
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def answered(self) -> np.ndarray:
+        """The number of forecasts on each question."""
+        return np.diff(self.starts)
+
+    @cached_property
+    def present(self) -> csr_array:
+        return self.matrix(np.ones(len(self.values)))
+
+    def matrix(self, values: np.ndarray | None = None) -> csr_array:
+        """This table's values, or others in their places, with zeros for gaps."""
+        entries = self.values if values is None else values
+        return csr_array((entries, self.columns, self.starts), shape=(self.height, self.width))
+
+    def spread(self, by_question: np.ndarray) -> np.ndarray:
+        """A value for each question, repeated for each of its forecasts."""
+        return np.repeat(by_question, self.answered)
+
+    def sums(self, values: np.ndarray | None = None) -> np.ndarray:
+        """Each question's total."""
+        return self.matrix(values) @ np.ones(self.width)
+
+    def means(self, values: np.ndarray | None = None) -> np.ndarray:
+        """Each question's mean; 0 where nobody answered."""
+        return self.sums(values) / self.answered.clip(min=1)
+
+    def medians(self) -> np.ndarray:
+        """Each question's median; 0 where nobody answered."""
+        padded = np.full((self.height, self.answered.max(initial=1)), np.inf)
+        padded[np.arange(padded.shape[1]) < self.answered[:, None]] = self.values
+        padded.sort(axis=1)
+        rows = np.arange(self.height)
+        middle = padded[rows, (self.answered - 1) // 2] + padded[rows, self.answered // 2]
+        return np.where(self.answered > 0, middle / 2, 0)
+
+    def rows(self, chosen: np.ndarray | slice) -> Self:
+        part = self.matrix()[chosen]
+        return replace(
+            self,
+            values=part.data,
+            columns=part.indices.astype(int, copy=False),
+            starts=part.indptr.astype(int),
+        )
+
+    def only(self, keep: np.ndarray) -> Self:
+        """The same columns, emptied where the mask `keep` is false."""
+        if keep.all():
+            return self
+        kept = keep.take(self.columns)
+        starts = np.append(0, kept.cumsum())[self.starts]
+        return replace(self, values=self.values[kept], columns=self.columns[kept], starts=starts)
+
+    def columns_at(self, chosen: np.ndarray) -> Self:
+        """The columns at these positions."""
+        position = np.full(self.width, -1)
+        position[chosen] = np.arange(len(chosen))
+        part = self.only(position >= 0)
+        return replace(part, columns=position.take(part.columns), width=len(chosen))
+
+    def merged(self, labels: np.ndarray, shares: np.ndarray) -> Self:
+        """One column for each label: the mean, weighted by `shares`, of its members who answered."""
+        width = int(labels.max()) + 1
+        if width == self.width:
+            return replace(self, columns=labels.take(self.columns))
+        members = csr_array((shares, labels, np.arange(self.width + 1)), shape=(self.width, width))
+        # The imaginary part sums the shares, and keeps a sum of exactly zero from being dropped as a gap.
+        sums = self.matrix(self.values + 1j) @ members
+        return type(self)(
+            sums.data.real / sums.data.imag, sums.indices.astype(int), sums.indptr.astype(int), width
+        )
+
+    def for_products(self, values: np.ndarray) -> csr_array | np.ndarray:
+        """`matrix(values)`, in whichever form is faster to multiply."""
+        if len(values) <= _DENSE_FILL * self.height * self.width:
+            return self.matrix(values)
+        dense = np.zeros(self.height * self.width)
+        dense[self._cells] = values
+        return dense.reshape(self.height, self.width)
+
+    @cached_property
+    def filled(self) -> csr_array | np.ndarray:
+        """`present`, in that form."""
+        return self.for_products(self.present.data)
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        return self.spread(np.arange(self.height) * self.width) + self.columns
+
+
+def cross(left: csr_array | np.ndarray, right: csr_array | np.ndarray) -> np.ndarray:
+    """`left.T @ right` as a dense array."""
+    product = left.T @ right
+    return product if isinstance(product, np.ndarray) else product.toarray()

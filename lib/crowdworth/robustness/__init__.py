@@ -1,0 +1,1 @@
+"""Our own tests of the study: other seeds, coverage, and worlds that break its assumptions."""

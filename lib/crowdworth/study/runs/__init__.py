@@ -1,0 +1,1 @@
+"""Running the study at scale: config files, the runner, ledgers and locks."""

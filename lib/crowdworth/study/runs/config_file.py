@@ -1,0 +1,117 @@
+"""Read a config file, or say in one message what is wrong with it."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from crowdworth.errors import InputError
+from crowdworth.robustness.plan import Coverage, Experiment, Margins, World
+from crowdworth.study.config import Condition, Config, Gate, Grid
+
+Model = TypeVar("Model", bound=BaseModel)
+_SECTIONS: dict[Any, type[BaseModel]] = {
+    "conditions": Condition,
+    "grid": Grid,
+    "gates": Gate,
+    "control": World,
+    "worlds": World,
+    "margins": Margins,
+    "coverage": Coverage,
+}
+_INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
+
+
+class _ConfigLoader(yaml.SafeLoader):
+    """YAML without the readings that would silently change an experiment."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        """PyYAML would let a repeated key replace the first."""
+        keys = [key.value for key, _ in node.value]
+        for at, (key, _) in enumerate(node.value):
+            if key.value in keys[:at]:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value}: given twice", key.start_mark)
+        return super().construct_mapping(node, deep)
+
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | float | str:
+        """PyYAML would read 010 as 8 and 1:30 as 90. What is not decimal stays text, and is refused later."""
+        text = self.construct_scalar(node)
+        try:
+            return int(text) if node.tag == _INT else float(text)
+        except ValueError:
+            return text
+
+
+_ConfigLoader.add_constructor(_INT, _ConfigLoader.construct_decimal)
+_ConfigLoader.add_constructor(_FLOAT, _ConfigLoader.construct_decimal)
+# PyYAML would take 09, 1e-3 and -.5 for text.
+_ConfigLoader.add_implicit_resolver(_INT, re.compile(r"[-+]?\d+$"), list("-+0123456789"))
+_ConfigLoader.add_implicit_resolver(
+    _FLOAT, re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"), list("-+.0123456789")
+)
+
+
+def read_settings(path: Path) -> dict:
+    """The file's top-level mapping."""
+    try:
+        settings = yaml.load(path.read_bytes(), _ConfigLoader)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from error
+    if not isinstance(settings, dict):
+        raise InputError(
+            f"{path}: expected `key: value` lines, with the keys {', '.join(Config.model_fields)}"
+        )
+    return settings
+
+
+def validated(model: type[Model], settings: dict, path: Path) -> Model:
+    """`settings` as a `model`; an error names the file, the key and what is allowed."""
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one, and the misspelling is the cause.
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {_explain(model, dict(first))}") from error
+
+
+def load_config(path: Path | str, seed: int | None = None) -> Config:
+    """The config in a YAML file; `seed` replaces its seed."""
+    settings = read_settings(Path(path))
+    return validated(Config, settings if seed is None else settings | {"seed": seed}, Path(path))
+
+
+def load_any_stage(path: Path | str, seed: int | None = None) -> Config | Experiment:
+    """As `load_config`, but the file may also declare stage 4."""
+    settings = read_settings(Path(path))
+    if settings.get("stage") != 4 or not {"control", "worlds"} & set(settings):
+        return load_config(path, seed)
+    return validated(Experiment, settings if seed is None else settings | {"seed": seed}, Path(path))
+
+
+def _explain(model: type[BaseModel], fault: dict) -> str:
+    location = fault["loc"]
+    key = ".".join(map(str, location))
+    section = _SECTIONS.get(location[0], model) if len(location) > 1 else model
+    if fault["type"] == "extra_forbidden":
+        return f"{key}: unknown key; allowed are {', '.join(section.model_fields)}"
+    if fault["type"] == "missing":
+        required = [name for name, field in section.model_fields.items() if field.is_required()]
+        return f"{key}: missing; required are {', '.join(required)}"
+    if fault["type"] == "value_error":
+        return ": ".join(filter(None, [key, str(fault["ctx"]["error"])]))
+    if fault["type"] == "too_short":
+        return f"{key}: should be a list of at least one item, not an empty one"
+    allowed = fault["msg"].removeprefix("Input ").replace("tuple", "list").replace("Tuple", "list")
+    if fault["type"] == "model_type":
+        keys = _SECTIONS.get(location[0], model).model_fields
+        allowed = f"should be `key: value` pairs, with the keys {', '.join(keys)}"
+    elif fault["type"] == "string_pattern_mismatch":
+        allowed = "should start with a letter or digit, and hold only those and . _ -"
+    return f"{key}: {allowed}, not {fault['input']!r:.60}"

@@ -1,0 +1,57 @@
+"""The source files and library versions behind a result."""
+
+import platform
+from hashlib import file_digest, sha256
+from importlib.metadata import version
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[2]
+# The modules that compute a ledger's contents, and all that they import; a test keeps the list whole.
+STUDY_SOURCES = (
+    "pools/base.py",
+    "pools/correlation.py",
+    "pools/formulas.py",
+    "pools/groups.py",
+    "pools/scalar.py",
+    "scoring.py",
+    "study/analysis.py",
+    "study/config.py",
+    "study/diagnostics.py",
+    "study/experiment.py",
+    "study/runs/ledger.py",
+    "study/simulator.py",
+    "study/streams.py",
+    "study/twister.py",
+)
+_LIBRARIES = ("crowdworth", "numpy", "scipy", "scikit-learn", "pandas", "pyarrow")
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def text_hash(path: Path) -> str:
+    """The same for either kind of line ending, so that a Windows checkout agrees."""
+    return sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def source_hashes(sources: tuple[str, ...] = STUDY_SOURCES) -> dict[str, str]:
+    return {name: text_hash(PACKAGE / name) for name in sources}
+
+
+def stage4_sources() -> tuple[str, ...]:
+    """Whole folders, so that a file added to either is bound as well."""
+    found = [path for folder in ("pools", "robustness") for path in (PACKAGE / folder).rglob("*.py")]
+    names = [path.relative_to(PACKAGE).as_posix() for path in found]
+    # A hidden file or folder is an editor's copy.
+    kept = [name for name in names if "/." not in name]
+    return tuple(sorted([*kept, "scoring.py", "study/config.py", "study/streams.py"]))
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+# An edit made after the import does not change the code that runs, and must not be credited with its results.
+LOADED_SOURCES = source_hashes()

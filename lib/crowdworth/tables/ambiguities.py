@@ -1,0 +1,46 @@
+"""Tables that could be read without an error, but as something that they are not."""
+
+import pandas as pd
+
+from crowdworth.errors import InputError
+from crowdworth.tables.values import as_text, looks_numeric, refuse
+
+
+def refuse_options(rows: pd.DataFrame, name: str) -> None:
+    """Rows for a question's several options would pass for updates, or for duplicates."""
+    rows = rows[rows["option"] != ""]
+    first = rows.groupby(["question", "forecaster"])["option"].transform("first")
+    refuse(
+        rows,
+        rows["option"] != first,
+        lambda row: (
+            f"{row['option']!r:.40} is its second {name!r}. A question with more than two outcomes "
+            "cannot be pooled. Make each option a yes-or-no question; or if these are no options, pass "
+            f"--ignore {name!r}."
+        ),
+    )
+
+
+def refuse_long(rows: pd.DataFrame, notes: list[str], numeric_columns: int, lack: InputError) -> None:
+    """A long table under other names has repeated questions, and a text column that tells them apart."""
+    lines = rows.drop_duplicates("line")
+    if not lines["question"].duplicated().any():
+        return
+    for name in notes:
+        labels = rows[rows["forecaster"] == name]
+        varies = labels.groupby("question")["probability"].nunique().gt(1).mean() > 0.5
+        recurs = labels["probability"].duplicated().mean() >= 0.5
+        if numeric_columns <= 1 or (len(labels) == len(lines) and varies and recurs):
+            raise InputError(
+                f"{lack} Questions repeat, as in a long table, which "
+                f"needs --probability NAME too. If it is wide, pass --ignore {name!r}."
+            )
+
+
+def refuse_unnamed(header: list[str], chunk: pd.DataFrame, rows: pd.DataFrame) -> None:
+    # The first column may be row numbers, as pandas and R write them.
+    for at, name in enumerate(header[1:], 1):
+        if not name:
+            cause = f"column {at + 1} holds a number but has no name. Name its forecaster, or remove it."
+            numbers = looks_numeric(as_text(chunk.iloc[:, at]))
+            refuse(rows, numbers, lambda _, cause=cause: cause)  # type: ignore[misc]

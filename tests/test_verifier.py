@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import os
 import random
 import shutil
+import signal
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -13,11 +16,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from crowdworth.verifier.cells import check_gap
 from scipy.special import expit
 
 from crowdworth.verifier import verify
 from crowdworth.verifier.bootstrap import resamples
+from crowdworth.verifier.cell_diagnostics import check_gap
 from crowdworth.verifier.findings import Checker, Failure, Findings
 from crowdworth.verifier.fits import best_slope, check_fit, check_slope
 
@@ -112,6 +115,23 @@ def test_a_version_1_ledger_verifies_with_true_counts(ledgers):
     assert receipt.failures == []
     assert receipt.totals == {"fits": 8, "rows": 200, "predictions": 300, "intervals": 46, "gates": 4}
     assert calls == [(1, 4), (2, 4), (3, 4), (4, 4)]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_workers_end_when_the_verifier_is_killed(ledgers):
+    script = (
+        "import os, sys; from crowdworth.verifier import verify;"
+        "verify(sys.argv[1:], jobs=2, progress=lambda *_: os.kill(os.getpid(), 9))"
+    )
+    command = [sys.executable, "-c", script, ledgers]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            # The workers hold the pipe, so it closes only when the last has gone.
+            process.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            pytest.fail("The workers outlived the verifier.")
+    assert process.returncode == -signal.SIGKILL
 
 
 def test_unusual_configs_and_the_published_pilot_verify(fresh):

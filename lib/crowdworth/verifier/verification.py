@@ -1,7 +1,10 @@
 """Verifies folders of ledgers, in parallel."""
 
+import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
@@ -34,11 +37,24 @@ def _open_phases(folders: list[Path], findings: Findings) -> list[Phase]:
     return list(phases.values())
 
 
+def _end_with(parent: int) -> None:
+    """Stop this worker when the verifier is killed, which would otherwise leave it waiting for minutes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":
+        Thread(target=watch, daemon=True).start()
+
+
 def _check_repetitions(phases: list[Phase], jobs: int | None, progress: Progress | None) -> Iterator[Any]:
     tasks = [(phase.folder, phase.design, r) for phase in phases if phase.design for r in phase.repetitions]
     rows = sum(len(design.conditions) * (design.train + design.test) for _, design, _ in tasks)
     jobs = jobs or (cpu_count() if rows > _ROWS_WORTH_WORKERS else 1)
-    parallel = Parallel(max(1, min(jobs, len(tasks))), return_as="generator")
+    workers = max(1, min(jobs, len(tasks)))
+    parallel = Parallel(workers, return_as="generator", initializer=_end_with, initargs=(os.getpid(),))
     for done, result in enumerate(parallel(delayed(check_repetition)(*task) for task in tasks), 1):
         if progress:
             progress(done, len(tasks))

@@ -23,8 +23,10 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
-    ) as bar:
+    if not console.is_terminal:
+        # Older versions of Rich print a blank line even for a disabled bar.
+        yield lambda done, total: None
+        return
+    with Progress(console=console, transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

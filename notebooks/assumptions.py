@@ -9,7 +9,7 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:stage4", "rests-on:pools"]
 # # When the assumptions fail
 #
 # *This fourth stage is ours, not the study's. It has [a protocol](../appendix/protocol.md) of its own.*
@@ -35,26 +35,25 @@ superseded = "locks/assumptions-v1-gates.csv"
 # %% tags=["hide-input"]
 import pandas as pd
 
-from crowdworth.book.audit import lock_history, lock_status
-from crowdworth.book.glue import glue_download, glue_figure, glue_run_status, glue_table, glue_values
-from crowdworth.book.phases import load_designs
+from crowdworth.book.audit import glue_frozen_status, lock_history, lock_status
+from crowdworth.book.glue import glue_download, glue_figure, glue_table, glue_values
 from crowdworth.figures.assumptions import best_other_peers, regret_by_world
 from crowdworth.pools.catalogue import LABELS
 from crowdworth.robustness import stage4, verdicts
+from crowdworth.robustness.frozen import Stage4
 from crowdworth.shipped import CONFIGS
-from crowdworth.study.runs.lock import Lock
 
 # %% [markdown]
 # ## What was frozen
 #
-# The lock binds the worlds, the seed, the protocol and the code of every pool.
+# The lock binds the worlds, the seed, the protocol, and what every pool predicts on a few fixed cases.
 
 # %% tags=["nbval-ignore-output", "hide-input"]
-plan = load_designs(config, seed=seed)[0].config
-locked = Lock.read(CONFIGS / lock).entries[-1].phases.get(plan.phase, {})
-glue_run_status(locked.get("config") == plan.digest(), f"The settings of {plan.phase} differ from its lock.")
+trial = Stage4.load(CONFIGS / config, seed)
+plan = trial.config
+glue_frozen_status(lock, trial, "stage4")
 glue_table("assumptions_lock", lock_history(lock))
-print(lock_status(lock, [config]))
+print(lock_status(lock, [trial]))
 
 # %% [markdown]
 # ## The worlds

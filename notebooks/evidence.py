@@ -62,7 +62,7 @@ from crowdworth.verifier import verify
 
 # %% tags=["nbval-ignore-output"]
 glue_table("study_lock", lock_history(lock))
-print(lock_status(lock, configs))
+print(lock_status(lock, load_designs(*configs)))
 
 # %% [markdown]
 # ## The ledger

@@ -9,7 +9,7 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:pools"]
 # # Real crowds
 #
 # *This chapter is ours, not the study's. It is exploratory: we used these sources while designing
@@ -118,8 +118,9 @@ counts = pd.DataFrame.from_dict(counts, orient="index")
 glue_figure(
     "real_counts",
     counts_chart(counts),
-    alt="For each crowd, its forecasters and its independent forecasts, on a log scale. The second is always "
-    "far smaller. The intervals are narrow for the three long records and wide for the four surveys.",
+    alt="For each crowd, its forecasters and its independent forecasts, on a log scale.",
+    finding="The second is always far smaller. The intervals are narrow for the three long records and wide "
+    "for the four surveys.",
 )
 table = pd.DataFrame(
     {
@@ -134,14 +135,15 @@ table = pd.DataFrame(
 glue_table("real_counts", table.reset_index(names="Crowd"), digits=1)
 credit()
 
-# %% [markdown]
+# %% [markdown] tags=["published-only"]
 # Every crowd is worth far fewer forecasts than it has members. The three with long records are worth about
 # two each, or fewer. A typical question gets less still from the superforecasters, since most of them skip
 # it.
 #
 # The surveys seem to hold more, but their intervals are wide. Each has more forecasters than questions. So
 # short a record hides weak sources, and the count then errs high.
-#
+
+# %% [markdown]
 # ## What groups appear?
 #
 # `CrowdPool` looks for groups on top of a layer of error that everyone shares. A group's stability, from 0
@@ -167,11 +169,12 @@ flares = pooled["Solar flares"].forecasters
 print("Solar-flare forecasters in no group:", ", ".join(flares.query("group_size == 1")["forecaster"]))
 credit()
 
-# %% [markdown]
+# %% [markdown] tags=["published-only"]
 # Most solar-flare forecasters form one steady group. The superforecasters share a thick layer, and the one
 # group above it is unsteady, so we would not trust it. In three surveys the only group is most of the panel,
 # which says little more than that the panel errs together. The fourth shows none.
-#
+
+# %% [markdown]
 # ### A check against known labels
 #
 # For the language models we know what each series shares with the others. Its name gives the model, the
@@ -185,8 +188,9 @@ found = models.forecasters.set_index("forecaster")["group"]
 glue_figure(
     "real_models",
     correlation_map(models.correlations, found),
-    alt="Error correlations of the language-model series. All are positive. One outlined block holds the "
-    "series with full information and those that deliberated on a third; another, those with none.",
+    alt="Error correlations of the language-model series.",
+    finding="All are positive. One outlined block holds the series with full information and those that "
+    "deliberated on a third; another, those with none.",
 )
 labels = found.index.to_series().str.split("-", expand=True)
 labels.columns = ["Model", "Information", "Stage"]
@@ -206,12 +210,13 @@ for name, label in labels.items():
 glue_table("real_labels", pd.DataFrame(rows), digits=2)
 credit("Language models")
 
-# %% [markdown]
+# %% [markdown] tags=["published-only"]
 # The groups follow the information, not the model. The series with no information form one group, and those
 # with all of it fall in another. The match is partial because of the series that saw a third. Each stands
 # alone before deliberation, and joins the fully informed after it. Here, changing the model buys little
 # independence. Changing what it reads buys more.
-#
+
+# %% [markdown]
 # ## Where the study's learner collapses
 #
 # The study's learner links two forecasters when their log odds on the true outcome correlate above a
@@ -244,13 +249,14 @@ for title, panel in panels.items():
 glue_figure(
     "real_links",
     link_margins_chart(margins),
-    alt="Pairs' correlations minus the threshold for a link. All pairs of language models and most of "
-    "solar-flare forecasters pass it, as do some pairs of superforecasters. No pair in any survey does.",
+    alt="Pairs' correlations minus the threshold for a link.",
+    finding="All pairs of language models and most of solar-flare forecasters pass it, as do some pairs of "
+    "superforecasters. No pair in any survey does.",
 )
 glue_table("real_collapse", pd.DataFrame(rows), digits=2)
 credit()
 
-# %% [markdown]
+# %% [markdown] tags=["published-only"]
 # It collapses in two opposite ways.
 #
 # **With a long record, nearly everyone joins one group.** The learner assumes that strangers' errors are
@@ -265,7 +271,8 @@ credit()
 #
 # Either way, nearly everyone on a question gets the same weight. Where there are few gaps, what remains is
 # the study's simpler learner, a single learned discount.
-#
+
+# %% [markdown]
 # ## Which pool wins?
 #
 # Every method predicts the same held-out questions. We add two rivals from
@@ -282,32 +289,38 @@ display(Markdown("\n".join(f"- **{title}.** {backtests[title].design}" for title
 glue_figure(
     "real_contests",
     contests_chart({title: scores[title] for title in large}),
-    alt="Each rival's log loss minus CrowdPool's on the three long records, with intervals. Most rivals are "
-    "behind, most clearly on solar flares. No interval lies wholly on a rival's side of zero.",
+    alt="Each rival's log loss minus CrowdPool's on the three long records, with intervals.",
+    finding="Most rivals are behind, most clearly on solar flares. No interval lies wholly on a rival's side "
+    "of zero.",
 )
 credit(*large)
 
 # %% [markdown]
 # The bars are 95% paired intervals. A hollow dot means that we cannot tell the rival from `CrowdPool`.
-#
+
+# %% [markdown] tags=["published-only"]
 # `CrowdPool` beats the study's learner on all three. It beats the plain mean clearly on solar flares, and
 # only just among the superforecasters. Among the language models we cannot tell the two apart. Nor can we
 # tell it from greedy selection or the ridge stack on any of them.
-#
+
+# %% [markdown]
 # The surveys have no times, so they are cross-validated. Note the wider scale.
 
 # %% tags=["hide-input"]
 glue_figure(
     "real_surveys",
     contests_chart({title: scores[title] for title in small}),
-    alt="The same comparison on the four replication surveys. The intervals are several times wider, and "
-    "nearly all include zero.",
+    alt="The same comparison on the four replication surveys.",
+    finding="The intervals are several times wider, and nearly all include zero.",
 )
 credit("Replication surveys")
 
+# %% [markdown] tags=["published-only"]
+# So few questions settle almost nothing.
+
 # %% [markdown]
-# So few questions settle almost nothing. Here are the held-out log losses behind both figures. Lower is
-# better, and a star marks a rival whose interval against `CrowdPool` excludes zero.
+# Here are the held-out log losses behind both figures. Lower is better, and a star marks a rival whose
+# interval against `CrowdPool` excludes zero.
 
 # %% tags=["hide-input"]
 every = pd.concat(scores, names=["Crowd", None]).reset_index("Crowd")
@@ -343,13 +356,14 @@ beaten = rivals[rivals["brier_upper"] < 0]
 print("Clearly better by Brier score:", "; ".join(beaten["label"] + " on " + beaten["Crowd"]) or "no rival")
 credit()
 
-# %% [markdown]
+# %% [markdown] tags=["published-only"]
 # On most of these crowds some rival has the lower loss. Most often it is greedy selection, which can drop a
 # forecaster altogether. Among the language models it is the plain median. None of these gaps is clear, so
 # **by log loss no crowd has a proven winner**. By Brier score `CrowdPool` has one clear defeat, to greedy
 # selection on solar flares. What the results support is modest: it is often better than a fixed rule, and
 # rarely clearly worse than a rival.
-#
-# Read even that with care. The intervals are not adjusted for the many comparisons, and they leave out the
+
+# %% [markdown]
+# Read these results with care. The intervals are not adjusted for the many comparisons, and leave out the
 # noise of refitting. And `CrowdPool` was tuned with these panels in view, which its rivals were not. The fair
 # test is a crowd that it has never met, such as [your own](yours.ipynb).

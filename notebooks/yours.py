@@ -9,7 +9,7 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:pools"]
 # # Your own crowd
 #
 # *This chapter is ours, not the study's.*

@@ -14,15 +14,40 @@ from crowdworth.datasets import registry
 
 ROOT = Path(__file__).parents[1]
 FILES = {
-    "_toc.yml": "format: jb-book\nroot: index\nchapters:\n- file: notebooks/gain\n- file: notebooks/other\n",
+    "_toc.yml": "format: jb-book\nroot: index\nchapters:\n- file: notebooks/gain\n- file: notebooks/other\n"
+    "- file: method\n- file: quote\n",
     "configs/notebooks/gain.yml": "gain: -0.25\n",
-    "notebooks/other.py": "# %% [markdown]\n# # Other\n\n# %%\nprint(1 + 1)\n",
+    "notebooks/other.py": """\
+# %% [markdown] tags=["rests-on:pools"]
+# # Other
+
+# %%
+print(1 + 1)
+
+# %% [markdown] tags=["published-only"]
+# Ours *wins*.
+#
+# ## A heading
+
+# %% [markdown] tags=["published-only:study"]
+# This interprets the study.
+
+# %% tags=["remove-input"]
+import matplotlib.pyplot as plt
+
+from crowdworth.book.glue import glue_figure
+
+glue_figure("race", plt.subplots()[0], alt="A race.", finding="Ours wins.")
+""",
+    "book/method.md": "# Method\n\n```{rests-on} pools\n```\n\n```{published-only}\nOurs wins.\n```\n",
+    "book/quote.md": "# Quote\n\n{published-only}`Ours wins. <pools>` {published-only}`It interprets.`\n",
     "notebooks/gain.py": """\
 # %% [markdown]
 # # Gain
 
 # %% tags=["parameters"]
 gain = 99.0
+frozen = True
 
 # %%
 import matplotlib.pyplot as plt
@@ -36,6 +61,7 @@ glue.glue_table("gains", frame, digits=2)
 glue.glue_download("gains", frame)
 glue.glue_figure("line", plt.subplots()[0], alt="Empty axes")
 glue.glue_run_status(gain == -0.25, "The gain was changed.")
+glue.glue_run_status(frozen, "The pool was changed.", "pools")
 if gain < 0:
     glue.glue_download("losses", frame)
 
@@ -143,9 +169,9 @@ def test_prose_edit_rereads_one_page_and_executes_nothing(book):
     assert "The gain was −0.250" in page(book, "index").text
 
 
-def test_changed_parameter_leaves_nothing_stale_and_marks_every_page(book):
+def test_changed_parameter_leaves_nothing_stale_and_marks_the_pages_that_rest_on_it(book):
     edit(book / "configs/notebooks/gain.yml", "-0.25", "0.5")
-    assert executed_by_build(book) == {"gain"}
+    assert executed_by_build(book) == {"gain", "other"}
     home = page(book, "index")
     assert "The gain is 0.500" in home.text
     assert home.select_one("td.text-right").text == "0.50"
@@ -155,6 +181,36 @@ def test_changed_parameter_leaves_nothing_stale_and_marks_every_page(book):
         assert "The gain was changed." in page(book, name).select_one(".unpublished").text
         assert "interprets" not in page(book, name).text
     assert home.select(".withheld")
+    assert not page(book, "method").select(".unpublished, .withheld")
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_other_results_mark_and_withhold_only_where_they_are_named(book, stored, tmp_path, monkeypatch):
+    dependent = ("notebooks/other", "method", "quote")
+    assert all("Ours wins." in page(book, name).article.text for name in dependent)
+    assert page(book, "notebooks/other").article.img["alt"] == "A race. Ours wins."
+    if stored:
+        assert run(book, "-m", "crowdworth.book.build.pairs", "other").returncode == 0
+        edit(book / "notebooks/other.py", "# %%\nprint", '# %% tags=["needs-public-data"]\nprint')
+        monkeypatch.setenv("CROWDWORTH_DATA", str(tmp_path))
+    edit(book / "configs/notebooks/gain.yml", "\n", "\nfrozen: false\n")
+    assert ("other" in executed_by_build(book)) is not stored
+    for name in dependent:
+        assert "The pool was changed." in page(book, name).select_one(".unpublished").text
+        assert "wins" not in page(book, name).article.text
+    other = page(book, "notebooks/other")
+    assert (other.article.img["alt"], other.article.h2.text) == ("A race.", "A heading#")
+    for name in ("index", "notebooks/gain", "notebooks/other", "quote"):
+        assert "interprets" in page(book, name).text
+    for name in ("index", "notebooks/gain", "search"):
+        assert not page(book, name).select(".unpublished, .withheld")
+
+
+def test_results_that_no_notebook_reports_on_fail_the_build(book):
+    edit(book / "book/quote.md", "<pools>", "<polls>")
+    result = build(book)
+    assert result.returncode != 0
+    assert "no notebook reports on polls" in result.stdout
 
 
 def test_key_that_no_notebook_glues_fails_every_time(book):

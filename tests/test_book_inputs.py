@@ -6,47 +6,32 @@ from crowdworth.book.build.chapters import Chapter
 from crowdworth.book.build.inputs import fingerprint
 from crowdworth.book.build.notebook_text import parameterized
 
-INPUTS = {
-    "notebooks/a.py": "# %%\nfrom crowdworth.study import runner\n",
-    "requirements.txt": "",
-    "configs/notebooks/a.yml": "phases: [stress-*.yml]\nlabel: '**odd'\n",
-    "configs/stress-1.yml": "protocol: protocols/first.yml\n",
-    "configs/protocols/first.yml": "",
-    "lib/crowdworth/__init__.py": "if TYPE_CHECKING:\n    from crowdworth.pools.scalar import Scalar\n",
-    "lib/crowdworth/study/__init__.py": "",
-    "lib/crowdworth/study/runner.py": "def run():\n    from ..scoring import brier\n",
-    "lib/crowdworth/study/data/published.csv": "",
-    "lib/crowdworth/scoring.py": "",
-}
-OTHERS = {
-    "configs/pilot.yml": "",
-    "lib/crowdworth/cli.py": "",
-    "lib/crowdworth/pools/__init__.py": "",
-    "lib/crowdworth/pools/scalar.py": "",
-}
+INPUTS = [
+    "notebooks/a.py",
+    "requirements.txt",
+    "configs/notebooks/a.yml",
+    "configs/protocols/first.md",
+    "lib/crowdworth/panels/backtesting.py",
+    "lib/crowdworth/report/templates/report.html",
+]
+OTHERS = [
+    "book/article.md",
+    "notebooks/b.py",
+    "results/manifest.json",
+    "configs/.pilot.yml.swp",
+    "configs/pilot.yml~",
+    "configs/#pilot.yml#",
+    "lib/crowdworth/__pycache__/scoring.pyc",
+    "lib/crowdworth/.ipynb_checkpoints/scoring.py",
+]
 
 
-@pytest.fixture
-def chapter(tmp_path):
-    for name, text in (INPUTS | OTHERS).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    return Chapter(tmp_path, "a")
-
-
-def is_outdated_by_editing(chapter, name):
-    before = fingerprint(chapter, parameterized(chapter))
-    with (chapter.root / name).open("a") as file:
-        file.write("# edited\n")
-    return fingerprint(chapter, parameterized(chapter)) != before
-
-
-@pytest.mark.parametrize("name", INPUTS | OTHERS)
-def test_only_inputs_outdate_a_notebook(chapter, name):
-    assert is_outdated_by_editing(chapter, name) == (name in INPUTS)
-
-
-@pytest.mark.parametrize("statement", ["from crowdworth import Scalar", "import crowdworth"])
-def test_lazy_exports_are_followed(chapter, statement):
-    chapter.script.write_text(f"# %%\n{statement}\n")
-    assert is_outdated_by_editing(chapter, "lib/crowdworth/pools/scalar.py")
+@pytest.mark.parametrize("name", INPUTS + OTHERS)
+def test_only_inputs_outdate_a_notebook(name, tmp_path):
+    root = tmp_path / ".a-hidden-parent"
+    for file in INPUTS + OTHERS:
+        (root / file).parent.mkdir(parents=True, exist_ok=True)
+        (root / file).write_text("# %%\n")
+    before = fingerprint(root, parameterized(Chapter(root, "a")))
+    (root / name).write_text("# %%\nedited: 1\n")
+    assert (fingerprint(root, parameterized(Chapter(root, "a"))) != before) == (name in INPUTS)

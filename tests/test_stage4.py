@@ -1,6 +1,5 @@
-"""Stage 4's worlds, peers, gates and lock. Nothing here draws from the final seed."""
+"""Stage 4's worlds, peers and gates. Nothing here draws from the final seed."""
 
-import shutil
 from itertools import product
 from pathlib import Path
 
@@ -17,12 +16,11 @@ from crowdworth.cli import app
 from crowdworth.errors import InputError
 from crowdworth.pools import rivals
 from crowdworth.robustness import stage4, verdicts, worlds
-from crowdworth.study.runs.design import Design
-from crowdworth.study.runs.lock import Lock
+from crowdworth.robustness.frozen import Stage4
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 CONFIG = CONFIGS / "stage4" / "assumptions-v2.yml"
-PLAN = Design.load(CONFIG, seed=1).config
+PLAN = Stage4.load(CONFIG, seed=1).config
 
 
 @pytest.fixture
@@ -159,19 +157,7 @@ def test_a_bad_world_is_explained(change, message, tmp_path):
     settings["worlds"][0] |= change
     (tmp_path / "bad.yml").write_text(yaml.safe_dump(settings))
     with pytest.raises(InputError, match=message):
-        Design.load(tmp_path / "bad.yml")
-
-
-def test_freeze_binds_the_seed_the_protocol_and_every_pool(tmp_path):
-    config = shutil.copytree(CONFIGS, tmp_path / "configs") / "stage4" / CONFIG.name
-    assert (
-        CliRunner().invoke(app, ["freeze", str(config), "--out", str(tmp_path / "lock.json")]).exit_code == 0
-    )
-    lock = Lock.read(tmp_path / "lock.json")
-    assert {"pools/crowd.py", "pools/parts/model.py", "study/stage4/worlds.py"} < set(lock.entries[0].sources)
-    assert lock.differences([Design.load(config, seed=1)]) == ["settings of assumptions-v2"]
-    Design.load(config).protocol.write_text("Another plan.")
-    assert lock.differences([Design.load(config)]) == ["protocol ../protocols/assumptions-v2.md"]
+        Stage4.load(tmp_path / "bad.yml")
 
 
 def test_run_points_to_the_notebook(tmp_path):

@@ -1,16 +1,20 @@
 """Locks and the verifier's receipts, for a notebook."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from crowdworth import verifier
-from crowdworth.book.phases import load_designs
+from crowdworth.book.glue import glue_run_status
 from crowdworth.errors import CheckFailed
+from crowdworth.pools.catalogue import LABELS
 from crowdworth.shipped import CONFIGS
 from crowdworth.study.runs.lock import Lock
+from crowdworth.study.runs.lockable import Lockable
 from crowdworth.study.runs.results import Results
+
+POOL_RESULTS = "pools"
 
 
 def lock_history(name: str) -> pd.DataFrame:
@@ -21,9 +25,18 @@ def lock_history(name: str) -> pd.DataFrame:
     )
 
 
-def lock_status(name: str, patterns: Iterable[str]) -> str:
-    changed = Lock.read(CONFIGS / name).differences(load_designs(*patterns))
+def lock_status(name: str, lockables: Sequence[Lockable]) -> str:
+    changed = Lock.read(CONFIGS / name).differences(lockables)
     return f"Changed since it was locked: {', '.join(changed)}." if changed else "This copy matches the lock."
+
+
+def glue_frozen_status(name: str, trial: Lockable, results: str) -> None:
+    """Tell the book whether a trial's settings (as `results`) and the pools (as "pools") are as locked."""
+    entry, phase = Lock.read(CONFIGS / name).entries[-1], trial.config.phase
+    glue_run_status(entry.has_settings_of(trial), f"The settings of {phase} differ from its lock.", results)
+    glue_run_status(bool(entry.predictions), f"{name} holds no reference predictions.", POOL_RESULTS)
+    moved = ", ".join(LABELS.get(who, f"the {who}") for who in entry.moved(trial.predictions()))
+    glue_run_status(not moved, f"Predictions differ from the frozen ones: {moved}.", POOL_RESULTS)
 
 
 def verified(results: Results, receipts: Path) -> pd.DataFrame:

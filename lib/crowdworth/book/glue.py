@@ -4,6 +4,7 @@ Numbers travel inside the notebook, where nbval checks them. Files are written o
 into the folder that the build names, so they never swell the committed notebooks.
 """
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -17,7 +18,7 @@ import pandas as pd
 from IPython import display as ipython
 from matplotlib.figure import Figure
 
-from crowdworth.book.build.chapters import ALT_TEXT_FIELD, EXPORTS_VARIABLE, UNPUBLISHED_FILE
+from crowdworth.book.exports import ALT_TEXT_FIELD, EXPORTS_VARIABLE, FINDING_FIELD, STATUS_FILE, STUDY
 from crowdworth.book.markdown import DEFAULT_DIGITS, markdown_table
 
 FIGURE_DPI = 150
@@ -34,15 +35,18 @@ def glue_values(**values: float | str | np.generic) -> None:
         myst_nb.glue(key, _without_noise(plain) if isinstance(plain, float) else plain, display=False)
 
 
-def glue_figure(key: str, figure: Figure, alt: str) -> None:
-    """Display and close `figure`, and export it as `glued/KEY.png` with `alt` stored inside the file."""
+def glue_figure(key: str, figure: Figure, alt: str, finding: str | None = None) -> None:
+    """Display and close `figure`, and export it as `glued/KEY.png` with `alt` stored inside the file.
+
+    `finding` is the part of the alt text that is true only of the published results.
+    """
     png = BytesIO()
-    metadata = {ALT_TEXT_FIELD: alt, "Software": None}
+    metadata = {ALT_TEXT_FIELD: alt, FINDING_FIELD: finding, "Software": None}
     figure.savefig(
         png, format="png", dpi=FIGURE_DPI, bbox_inches="tight", facecolor="white", metadata=metadata
     )
     plt.close(figure)
-    ipython.display(ipython.Image(png.getvalue(), alt=alt))
+    ipython.display(ipython.Image(png.getvalue(), alt=f"{alt} {finding}" if finding else alt))
     if path := _export_path(key, ".png"):
         path.write_bytes(png.getvalue())
 
@@ -71,14 +75,13 @@ def glue_download(key: str, frame: pd.DataFrame) -> None:
         frame.to_csv(path, index=False, lineterminator="\n")
 
 
-def glue_run_status(published: bool, reason: str) -> None:
-    """Say whether these results are the published run. If not, every page shows `reason`."""
-    if published:
-        return
-    print(f"Not the published run: {reason}")
+def glue_run_status(published: bool, reason: str, results: str = STUDY) -> None:
+    """Say whether `results` are as published. If not, the pages that rest on them show `reason`."""
+    if not published:
+        print(f"Not the published run: {reason}")
     if folder := os.environ.get(EXPORTS_VARIABLE):
-        with Path(folder, UNPUBLISHED_FILE).open("a", encoding="utf-8") as reasons:
-            print(" ".join(reason.split()) or "A notebook was changed.", file=reasons)
+        with Path(folder, STATUS_FILE).open("a", encoding="utf-8") as reports:
+            print(json.dumps([results, None if published else reason]), file=reports)
 
 
 def _without_noise(value: float) -> float:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from crowdworth.cli.terminal import plain_errors, progress_bar
+from crowdworth.errors import InputError
 from crowdworth.shipped import CONFIGS, config_file
 
 Configs = Annotated[
@@ -25,12 +26,16 @@ def run(
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,
 ) -> None:
     """Run phases of the study, or resume them."""
+    from crowdworth.robustness.plan import declares_stage4
     from crowdworth.study.published import is_published
     from crowdworth.study.runs import runner
     from crowdworth.study.runs.design import Design
 
     with plain_errors(), progress_bar("Running") as progress:
-        designs = [Design.load(config_file(path), seed) for path in configs]
+        paths = [config_file(path) for path in configs]
+        if ours := next(filter(declares_stage4, paths), None):
+            raise InputError(f"{ours}: stage 4 keeps no ledger; run it with notebooks/assumptions.py.")
+        designs = [Design.load(path, seed) for path in paths]
         computed = runner.run(designs, out, jobs=jobs, lock=lock, scheduler=scheduler, progress=progress)
     for config in (design.config for design in designs):
         status = "computed" if config.phase in computed else "already there"
@@ -49,12 +54,12 @@ def freeze(
         typer.Option(metavar="PHASE[/CONDITION]", help="What an amendment withdraws; repeatable."),
     ] = None,
 ) -> None:
-    """Hash configs, protocols and sources into a lock."""
+    """Record configs, protocols, sources and reference predictions in a lock."""
+    from crowdworth.robustness.frozen import load_lockable
     from crowdworth.study.runs import lock
-    from crowdworth.study.runs.design import Design
 
     with plain_errors():
-        entry = lock.freeze([Design.load(config_file(path)) for path in configs], out, reason, rerun or [])
+        entry = lock.freeze([load_lockable(config_file(path)) for path in configs], out, reason, rerun or [])
     if entry is None:
         typer.echo(f"{out}: nothing has changed.")
     elif entry.changed or entry.rerun:

@@ -2,11 +2,13 @@
 
 import json
 from hashlib import sha256
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, StrictStr, model_validator
 
 from crowdworth.study.config import Name, Partition, Section, Seed
+from crowdworth.study.runs.config_file import read_settings
 
 # The exact posterior solves one system for each test question, which bounds a crowd's size.
 MOST_FORECASTERS = 200
@@ -133,3 +135,9 @@ class Experiment(Section):
             if name not in countable:
                 raise ValueError(f"coverage.worlds: {name!r} is not one of {', '.join(countable)}")
         return self
+
+
+def declares_stage4(path: Path) -> bool:
+    """A study's config with a mistyped stage does not, so that the message names that mistake."""
+    settings = read_settings(path)
+    return settings.get("stage") == 4 and bool({"control", "worlds"} & set(settings))

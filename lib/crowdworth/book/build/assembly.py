@@ -1,5 +1,6 @@
 """Execute the notebooks whose inputs changed, and lay out their pages and exports for Sphinx."""
 
+import json
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,18 +8,19 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from crowdworth.book.build.chapters import UNPUBLISHED_FILE, Chapter
+from crowdworth.book.build.chapters import Chapter
 from crowdworth.book.build.execution import NotebookError, execute, run_concurrently
 from crowdworth.book.build.inputs import fingerprint
 from crowdworth.book.build.notebook_text import DEFAULTS_TAG, INJECTED_TAG, has_tag, parameterized
 from crowdworth.book.build.stored import REASON, lacks_data, stored_notebook
-from crowdworth.book.build.withholding import PUBLISHED_ONLY, withheld_cell
+from crowdworth.book.build.withholding import with_directives
+from crowdworth.book.exports import STATUS_FILE, STUDY
 
 
 def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
     """Bring each chapter's executed copy up to date, yielding a line for each that is not simply reused."""
     notebooks = {chapter: parameterized(chapter) for chapter in chapters if not lacks_data(chapter)}
-    wanted = {chapter: fingerprint(chapter, notebook) for chapter, notebook in notebooks.items()}
+    wanted = {chapter: fingerprint(chapter.root, notebook) for chapter, notebook in notebooks.items()}
 
     def stamp(chapter: Chapter) -> Path:
         return chapter.executed.with_name("fingerprint")
@@ -45,17 +47,20 @@ def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
     yield from run_concurrently(refresh, [chapter for chapter in notebooks if not is_current(chapter)])
 
 
-def unpublished_reasons(chapters: Sequence[Chapter]) -> list[str]:
-    """Why this is not the published run, without repeats; empty if it is."""
-    files = [path for chapter in chapters if (path := chapter.exports / UNPUBLISHED_FILE).exists()]
-    return list(dict.fromkeys(line for path in files for line in path.read_text("utf-8").splitlines()))
+def unpublished_reasons(chapters: Sequence[Chapter]) -> dict[str, list[str]]:
+    """For all results that a notebook reports on, why they are not as published; empty if they are."""
+    files = [path for chapter in chapters if (path := chapter.exports / STATUS_FILE).exists()]
+    reasons: dict[str, list[str]] = {STUDY: []}
+    for results, reason in (json.loads(line) for path in files for line in path.read_bytes().splitlines()):
+        reasons.setdefault(results, []).extend([] if reason is None else [reason])
+    return reasons
 
 
-def lay_out(chapters: Sequence[Chapter], folder: Path, published: bool) -> list[Path]:
+def lay_out(chapters: Sequence[Chapter], folder: Path) -> list[Path]:
     """Make `folder` hold the chapters' pages and exports and nothing else, and list its files."""
     contents: dict[Path, bytes] = {}
     for chapter in chapters:
-        contents[folder / chapter.notebook.name] = nbformat.writes(_page(chapter, published)).encode()
+        contents[folder / chapter.notebook.name] = nbformat.writes(_page(chapter)).encode()
         for export in chapter.exports.glob("[!.]*"):
             target = folder / "glued" / export.name
             if target in contents:
@@ -71,13 +76,13 @@ def lay_out(chapters: Sequence[Chapter], folder: Path, published: bool) -> list[
     return list(contents)
 
 
-def _page(chapter: Chapter, published: bool) -> NotebookNode:
+def _page(chapter: Chapter) -> NotebookNode:
     notebook = nbformat.read(chapter.executed, as_version=4)
     injected = any(has_tag(cell, INJECTED_TAG) for cell in notebook.cells)
     for cell in notebook.cells:
         if injected and has_tag(cell, DEFAULTS_TAG):
             # The page shows the values that were used, not the defaults that they replaced.
             cell.metadata.tags.append("remove-cell")
-        if not published and cell.cell_type == "markdown" and has_tag(cell, PUBLISHED_ONLY):
-            cell.source = withheld_cell(cell.source)
+        if cell.cell_type == "markdown":
+            cell.source = with_directives(cell)
     return notebook

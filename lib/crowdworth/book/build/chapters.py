@@ -1,11 +1,7 @@
-"""Where a book's files are, and the names that the build and the notebooks' kernels share."""
+"""Where a book's files are."""
 
 from dataclasses import dataclass
 from pathlib import Path
-
-EXPORTS_VARIABLE = "CROWDWORTH_EXPORTS"
-UNPUBLISHED_FILE = ".unpublished"
-ALT_TEXT_FIELD = "Description"
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from traitlets.config import Config
 
-from crowdworth.book.build.chapters import EXPORTS_VARIABLE, Chapter
+from crowdworth.book.build.chapters import Chapter
 from crowdworth.book.build.notebook_text import without_run_details
+from crowdworth.book.exports import EXPORTS_VARIABLE
 
 CONCURRENT_NOTEBOOKS = 2
 

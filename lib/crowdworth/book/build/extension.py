@@ -29,7 +29,7 @@ def prepare_notebooks(app: Sphinx, config: Config) -> None:
         for line in assembly.execute_outdated(chapters):
             logger.info(line)
         reasons = assembly.unpublished_reasons(chapters)
-        files = assembly.lay_out(chapters, Path(app.srcdir, "notebooks"), published=not reasons)
+        files = assembly.lay_out(chapters, Path(app.srcdir, "notebooks"))
     except NotebookError as error:
         # Any other exception would bury the notebook's traceback under Jupyter Book's.
         raise SystemExit(str(error)) from None
@@ -65,8 +65,9 @@ def _stamp(app: Sphinx) -> Path:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.add_config_value("unpublished_reasons", [], "env")
+    app.add_config_value("unpublished_reasons", {}, "env")
     app.add_config_value("notebook_outputs", "", "env")
+    app.add_directive(withholding.RESTS_ON, withholding.RestsOn)
     app.add_directive(withholding.PUBLISHED_ONLY, withholding.PublishedOnly)
     app.add_role(withholding.PUBLISHED_ONLY, withholding.PublishedOnlyRole())
     app.add_role_to_domain("glue", "text", presentation.GlueText(), override=True)

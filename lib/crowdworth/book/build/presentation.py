@@ -9,7 +9,8 @@ from myst_nb.ext.glue.roles import PasteTextRole
 from PIL import Image
 from sphinx.application import Sphinx
 
-from crowdworth.book.build.chapters import ALT_TEXT_FIELD
+from crowdworth.book.build.withholding import is_withheld
+from crowdworth.book.exports import ALT_TEXT_FIELD, FINDING_FIELD
 from crowdworth.book.markdown import MINUS
 
 
@@ -35,8 +36,9 @@ def add_alt_text(app: Sphinx, doctree: nodes.document) -> None:
         path = Path(app.srcdir, node["uri"])
         if not node.get("alt") and path.suffix == ".png" and path.is_file():
             with Image.open(path) as image:
-                if alt := image.info.get(ALT_TEXT_FIELD):
-                    node["alt"] = str(alt)
+                alt, finding = image.info.get(ALT_TEXT_FIELD), image.info.get(FINDING_FIELD)
+            if alt:
+                node["alt"] = f"{alt} {finding}" if finding and not is_withheld(app.env) else str(alt)
 
 
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:

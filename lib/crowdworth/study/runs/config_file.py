@@ -2,25 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
 from crowdworth.errors import InputError
-from crowdworth.robustness.plan import Coverage, Experiment, Margins, World
-from crowdworth.study.config import Condition, Config, Gate, Grid
+from crowdworth.study.config import Config
 
 Model = TypeVar("Model", bound=BaseModel)
-_SECTIONS: dict[Any, type[BaseModel]] = {
-    "conditions": Condition,
-    "grid": Grid,
-    "gates": Gate,
-    "control": World,
-    "worlds": World,
-    "margins": Margins,
-    "coverage": Coverage,
-}
 _INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
 
 
@@ -71,10 +61,11 @@ def read_settings(path: Path) -> dict:
     return settings
 
 
-def validated(model: type[Model], settings: dict, path: Path) -> Model:
-    """`settings` as a `model`; an error names the file, the key and what is allowed."""
+def load_as(model: type[Model], path: Path | str, seed: int | None = None) -> Model:
+    """A YAML file as a `model`; `seed` replaces its seed. An error names the key and what is allowed."""
+    settings = read_settings(Path(path))
     try:
-        return model.model_validate(settings)
+        return model.model_validate(settings if seed is None else settings | {"seed": seed})
     except ValidationError as error:
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
@@ -82,23 +73,25 @@ def validated(model: type[Model], settings: dict, path: Path) -> Model:
 
 
 def load_config(path: Path | str, seed: int | None = None) -> Config:
-    """The config in a YAML file; `seed` replaces its seed."""
-    settings = read_settings(Path(path))
-    return validated(Config, settings if seed is None else settings | {"seed": seed}, Path(path))
+    return load_as(Config, path, seed)
 
 
-def load_any_stage(path: Path | str, seed: int | None = None) -> Config | Experiment:
-    """As `load_config`, but the file may also declare stage 4."""
-    settings = read_settings(Path(path))
-    if settings.get("stage") != 4 or not {"control", "worlds"} & set(settings):
-        return load_config(path, seed)
-    return validated(Experiment, settings if seed is None else settings | {"seed": seed}, Path(path))
+def _section(model: type[BaseModel], location: tuple) -> type[BaseModel]:
+    """The innermost model on the way to `location`, whether it is a key's value, optional or in a list."""
+    for key in location:
+        declared: Any = model.model_fields[key].annotation if key in model.model_fields else None
+        model = next((kind for kind in (declared, *get_args(declared)) if _is_model(kind)), model)
+    return model
+
+
+def _is_model(kind: Any) -> bool:
+    return isinstance(kind, type(BaseModel))
 
 
 def _explain(model: type[BaseModel], fault: dict) -> str:
     location = fault["loc"]
     key = ".".join(map(str, location))
-    section = _SECTIONS.get(location[0], model) if len(location) > 1 else model
+    section = _section(model, location[:-1])
     if fault["type"] == "extra_forbidden":
         return f"{key}: unknown key; allowed are {', '.join(section.model_fields)}"
     if fault["type"] == "missing":
@@ -110,7 +103,7 @@ def _explain(model: type[BaseModel], fault: dict) -> str:
         return f"{key}: should be a list of at least one item, not an empty one"
     allowed = fault["msg"].removeprefix("Input ").replace("tuple", "list").replace("Tuple", "list")
     if fault["type"] == "model_type":
-        keys = _SECTIONS.get(location[0], model).model_fields
+        keys = _section(model, location).model_fields
         allowed = f"should be `key: value` pairs, with the keys {', '.join(keys)}"
     elif fault["type"] == "string_pattern_mismatch":
         allowed = "should start with a letter or digit, and hold only those and . _ -"

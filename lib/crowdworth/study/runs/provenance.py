@@ -40,15 +40,6 @@ def source_hashes(sources: tuple[str, ...] = STUDY_SOURCES) -> dict[str, str]:
     return {name: text_hash(PACKAGE / name) for name in sources}
 
 
-def stage4_sources() -> tuple[str, ...]:
-    """Whole folders, so that a file added to either is bound as well."""
-    found = [path for folder in ("pools", "robustness") for path in (PACKAGE / folder).rglob("*.py")]
-    names = [path.relative_to(PACKAGE).as_posix() for path in found]
-    # A hidden file or folder is an editor's copy.
-    kept = [name for name in names if "/." not in name]
-    return tuple(sorted([*kept, "scoring.py", "study/config.py", "study/streams.py"]))
-
-
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from crowdworth.errors import CheckFailed, InputError
+from crowdworth.errors import CheckFailed
 from crowdworth.files import require_folder, write_whole
 from crowdworth.parallel import Progress, results_in_order
 from crowdworth.study.published import is_published
-from crowdworth.study.runs.design import Design, distinct
+from crowdworth.study.runs.design import Design
 from crowdworth.study.runs.lock import require_locked
+from crowdworth.study.runs.lockable import distinct
 from crowdworth.study.runs.provenance import versions
 from crowdworth.study.runs.workspace import UNFINISHED, Workspace
 
@@ -34,10 +35,7 @@ def run(
     changes a result. With `lock`, designs that differ from that file are refused. `progress(done, total)`
     is called as repetitions finish.
     """
-    out, designs = Path(out).absolute(), distinct(list(designs))
-    for design in designs:
-        if design.config.stage == 4:
-            raise InputError(f"{design.path}: stage 4 keeps no ledger; run it with notebooks/assumptions.py.")
+    out, designs = Path(out).absolute(), distinct(designs)
     require_folder(out)
     locked = require_locked(lock, designs) if lock else None
     phases = [(design, Workspace(design.config, design.hashes(), out)) for design in designs]

@@ -1,0 +1,40 @@
+"""Our own experiments as things that can be locked."""
+
+from pathlib import Path
+from typing import Self
+
+from crowdworth.robustness.plan import Experiment, declares_stage4
+from crowdworth.study.runs import provenance
+from crowdworth.study.runs.config_file import load_as
+from crowdworth.study.runs.design import Design
+from crowdworth.study.runs.lockable import Declared, Lockable, Predictions
+
+
+class PoolTrial(Lockable[Declared]):
+    """An experiment on the pools. It is frozen by what they predict, so their code may be rewritten."""
+
+    def sources(self) -> tuple[str, ...]:
+        package = provenance.PACKAGE
+        found = [path for folder in ("pools", "robustness") for path in (package / folder).rglob("*.py")]
+        names = [path.relative_to(package).as_posix() for path in found]
+        # A hidden file or folder is an editor's copy.
+        kept = [name for name in names if "/." not in name]
+        return tuple(sorted([*kept, "scoring.py", "study/config.py", "study/streams.py"]))
+
+    def predictions(self) -> Predictions:
+        # Imported here so that freezing the study does not load scikit-learn.
+        from crowdworth.robustness.reference import reference_predictions
+
+        return reference_predictions()
+
+
+class Stage4(PoolTrial[Experiment]):
+    @classmethod
+    def load(cls, path: Path | str, seed: int | None = None) -> Self:
+        """The plan in a YAML file; `seed` replaces its seed."""
+        return cls(Path(path), load_as(Experiment, path, seed))
+
+
+def load_lockable(path: Path) -> Lockable:
+    """Whichever kind of plan the file declares."""
+    return Stage4.load(path) if declares_stage4(path) else Design.load(path)

@@ -1,8 +1,9 @@
-"""What the command loads, and which files a result's key covers."""
+"""What the command loads, which files a result's key covers, and how the files are named."""
 
 import ast
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -19,6 +20,13 @@ def test_help_imports_nothing_heavy(arguments):
     # Typer loads pydantic on its own, so look for our models instead.
     assert "crowdworth.study" not in shown.stderr
     assert not loaded & {"numpy", "scipy", "sklearn", "pandas", "pyarrow", "matplotlib", "joblib"}
+
+
+def test_no_two_files_in_the_library_share_a_name():
+    paths = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*") if path.is_file()]
+    names = Counter(path.name for path in paths if not any(p.startswith((".", "__")) for p in path.parts))
+    assert names["simulator.py"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def imported_files(source):

@@ -50,6 +50,13 @@ def test_the_reference():
     assert Path("pooled/report.html").is_file()
 
 
+def test_the_reference_lists_exactly_what_the_package_exports():
+    listed = re.findall(r"^\.\. auto\w+:: crowdworth\.([\w.]+)", (MANUAL / "api.md").read_text("utf-8"), re.M)
+    names = {}
+    exec("from crowdworth import *", names)
+    assert set(listed) == set(names) - {"__builtins__"}
+
+
 def test_the_sample_tables_say_the_same():
     panels = []
     for text in blocks(MANUAL / "files.md", "text"):

@@ -27,10 +27,11 @@ def pooling_summary(result: Predicted) -> list[str]:
     lines = reading_summary(result.panel)
     if isinstance(result, Pooled):
         lines += _crowd(result)
-    shown = result.probabilities.head(_QUESTIONS_SHOWN).dropna()
+    shown = result.probabilities.dropna(subset="probability").head(_QUESTIONS_SHOWN)
     pooled = [f"{row.question:.40} {percent(row.probability)}" for row in shown.itertuples()]
     more = ", …" * (len(result.probabilities) > len(shown))
-    lines.append(f"Pooled: {', '.join(pooled)}{more}" if pooled else "There is no open question to pool.")
+    nothing = "No open question has a forecast." if more else "There is no open question to pool."
+    lines.append(f"Pooled: {', '.join(pooled)}{more}" if pooled else nothing)
     return lines + [f"Note: {note}" for note in result.notes]
 
 

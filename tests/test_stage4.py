@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from crowdworth.cli import app
 from crowdworth.errors import InputError
-from crowdworth.pools import rivals
+from crowdworth.pools import ridge, rivals
 from crowdworth.robustness import stage4, verdicts, worlds
 from crowdworth.robustness.frozen import Stage4
 
@@ -81,8 +81,8 @@ def test_regret_is_the_divergence():
 def test_ridge_path_is_scikit_learns(name, rng):
     past = worlds.history(PLAN.cells[name], 100, rng)
     x = rivals.filled(logit(past.forecasts.clip(0.001, 0.999)))
-    path = rivals.ridge_path(np.c_[x, np.ones(100)], past.outcomes, rivals.PENALTIES)
-    for penalty, ours in zip(rivals.PENALTIES, path, strict=True):
+    path = ridge.ridge_path(np.c_[x, np.ones(100)], past.outcomes, rivals.PENALTIES, np.ones((1, 100), bool))
+    for penalty, (ours,) in zip(rivals.PENALTIES, path, strict=True):
         fit = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-9).fit(x, past.outcomes)
         assert expit(x @ ours[:-1] + ours[-1]) == pytest.approx(fit.predict_proba(x)[:, 1], abs=0.002)
 

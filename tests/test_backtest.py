@@ -1,15 +1,36 @@
 """The backtest never learns from the future, and its loss is the loss to expect."""
 
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, ndtr
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 from typer.testing import CliRunner
 
-from crowdworth import CrowdPool, InputError, MeanPool, backtest, read_panel
+from crowdworth import (
+    CrowdPool,
+    InputError,
+    MeanPool,
+    MedianPool,
+    backtest,
+    pool_crowd,
+    read_panel,
+    write_results,
+)
 from crowdworth.cli import app
+from crowdworth.figures.crowd import backtest_chart
+from crowdworth.pools import rivals
+from crowdworth.report.summary import backtest_summary
+from crowdworth.scoring import log_loss
 
 START = pd.Timestamp("2024-01-01")
 MEAN = {"arithmetic_mean": MeanPool}
@@ -78,7 +99,9 @@ def test_scores_and_intervals_match_a_plain_calculation():
 
 
 def test_it_says_when_it_cannot_tell():
-    assert "cannot tell the methods apart" in backtest(numbered(), methods={"twin": CrowdPool}).conclusion
+    tested = backtest(numbered(), methods={"twin": CrowdPool})
+    assert tested.scores["verdict"][1] == "cannot tell"
+    assert tested.conclusion == "twin is not clearly better than CrowdPool."
     with pytest.raises(InputError, match="needs 10"):
         backtest(numbered(18))
 
@@ -86,6 +109,126 @@ def test_it_says_when_it_cannot_tell():
 def test_the_command_prints_the_design_and_both_scores():
     result = CliRunner().invoke(app, ["backtest", str(Path(__file__).parent / "data/inputs/clean.csv")])
     assert all(words in result.stdout for words in ("Walking forward", "Log loss", "Brier score"))
+
+
+def crowd(count=120, size=4, gaps=0.2):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 1.5, count)
+    forecasts = expit(truth[:, None] + rng.normal(size=(count, size)))
+    forecasts[:, 1:][rng.random((count, size - 1)) < gaps] = np.nan
+    return forecasts, (rng.random(count) < expit(truth)).astype(int)
+
+
+def long(forecasts, outcomes):
+    question, forecaster = np.nonzero(~np.isnan(forecasts))
+    columns = {"probability": forecasts[question, forecaster], "outcome": outcomes[question]}
+    return pd.DataFrame({"question": question, "forecaster": forecaster, **columns})
+
+
+@pytest.mark.parametrize(
+    "cell", [(0.01, 400, "calibrated", "plain"), (0.03, 200, "bold", "events"), (0.03, 200, "timid", "times")]
+)
+def test_intervals_cover_when_yeses_are_rare(cell):
+    trials = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/backtest_coverage.py"))["trials"]
+    results = pd.DataFrame(trials(np.random.default_rng(0), *cell, 100))
+    assert results["declined"].mean() < 0.7
+    assert results[["log_loss", "brier"]].mean().min() >= 0.88
+
+
+@pytest.mark.parametrize(("rare", "count", "words"), [(1, 0, "no held-out"), (1, 1, "“yes”"), (0, 1, "“no”")])
+def test_it_declines_to_judge_by_one_rare_outcome(rare, count, words, tmp_path):
+    pooled = pool_crowd(long(crowd()[0], np.where(np.arange(120) < count, rare, 1 - rare)))
+    tested = pooled.backtest
+    assert words in tested.conclusion
+    assert set(tested.scores["verdict"][1:]) == {"not judged"}
+    printed = "\n".join(backtest_summary(tested, pooled.panel))
+    assert "nan" not in printed
+    assert "interval]" not in printed
+    assert "too few" in backtest_chart(tested).axes[0].get_xlabel()
+    write_results(pooled, tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert tested.declined in page
+    assert "– to –" not in page
+
+
+def test_the_conclusion_speaks_only_of_what_was_tried():
+    table = long(*crowd())
+    assert "other" not in backtest(table, methods=MEAN).conclusion
+    tested = backtest(table, methods=["median", "greedy"])
+    assert tested.conclusion == "None of the 2 other methods tried is clearly better than CrowdPool."
+    assert {"ridge_stack", "greedy"} <= set(backtest(table).predictions)
+
+
+def test_methods_may_be_names_classes_or_instances():
+    table, mine = long(*crowd()), MedianPool(log_odds=True)
+    held_out = backtest(table, methods=["median", MedianPool, mine, CrowdPool()]).predictions
+    assert list(held_out) == ["crowd_pool", "median", "MedianPool (2)", "MedianPool (3)", "CrowdPool (4)"]
+    assert np.ptp(held_out.iloc[:, 1:4].to_numpy(), axis=1).max() == 0
+    assert not hasattr(mine, "classes_")
+    assert backtest(table, methods={"mine": "median"}).predictions["mine"].equals(held_out["median"])
+
+
+@pytest.mark.parametrize(
+    "rival",
+    [
+        LogisticRegression,
+        GaussianNB(),
+        DecisionTreeClassifier(random_state=0),
+        HistGradientBoostingClassifier(max_iter=3),
+        make_pipeline(SimpleImputer(), LogisticRegression()),
+    ],
+)
+def test_a_classifier_takes_gaps_and_never_sees_the_events(rival):
+    table = long(*crowd())
+    one, other = (
+        backtest(table.assign(event=table["question"] * scale), methods=rival).predictions.iloc[:, 1]
+        for scale in (1, 1000)
+    )
+    assert np.isfinite(one).all()
+    assert one.equals(other)
+
+
+@pytest.mark.parametrize(
+    ("methods", "words"),
+    [
+        (["ridge"], "The names are .*ridge_stack"),
+        ([LinearSVC()], "predict_proba"),
+        ({"arithmetic_mean": "median"}, "kept for MeanPool"),
+        ([], "no rival"),
+    ],
+)
+def test_a_bad_method_is_explained(methods, words):
+    with pytest.raises(InputError, match=words):
+        backtest(numbered(), methods=methods)
+
+
+@pytest.mark.parametrize("peer", [rivals.RidgeStack, rivals.GreedySelection])
+@pytest.mark.parametrize("size", [1, 4, 60])
+@pytest.mark.parametrize("trouble", ["unanswered", "absent", "empty", "constant", "one outcome", "one event"])
+def test_the_learned_rivals_survive_any_table(peer, size, trouble):
+    future, outcomes = crowd(30, size)
+    past, events = future.copy(), np.zeros(30) if trouble == "one event" else None
+    spoiled = {"unanswered": np.s_[:5], "absent": np.s_[:, -1], "empty": np.s_[:], "constant": np.s_[:]}
+    past[spoiled.get(trouble, np.s_[:0])] = 0.5 if trouble == "constant" else np.nan
+    future[0] = np.nan
+    pool = peer().fit(pd.DataFrame(past), outcomes * (trouble != "one outcome"), events=events)
+    assert np.abs(pool.decision_function(pd.DataFrame(future).assign(newcomer=future[:, 0]))).max() < 50
+
+
+@pytest.mark.parametrize("shape", [(300, 40), (40, 100)])
+def test_the_ridge_stack_is_scikit_learns_best_of_every_penalty(shape):
+    forecasts, y = crowd(*shape)
+    x, folds = rivals.filled(np.log(forecasts / (1 - forecasts))), rivals.event_folds(y, None)
+
+    def fit(penalty, rows):
+        return LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-9).fit(x[rows], y[rows])
+
+    def held_out(penalty):
+        losses = (log_loss(fit(penalty, folds != k).decision_function(x), y)[folds == k] for k in range(5))
+        return sum(loss.sum() for loss in losses)
+
+    theirs = fit(min(rivals.PENALTIES, key=held_out), folds >= 0).predict_proba(x)
+    assert rivals.RidgeStack(log_odds=True).fit(x, y).predict_proba(x) == pytest.approx(theirs, abs=1e-3)
 
 
 def tournament(ages, lengths, dated, resolved=1000, live=1000):

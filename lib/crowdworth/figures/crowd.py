@@ -59,7 +59,7 @@ def correlation_map(correlations: pd.DataFrame, groups: pd.Series, *, width: flo
 
 @styled
 def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
-    """Each method's held-out log loss minus CrowdPool's, with its 95% paired interval."""
+    """Each method's held-out log loss minus CrowdPool's, with its 95% paired interval if it has one."""
     rivals = backtest.scores.query("method != 'crowd_pool'").sort_values("log_loss_difference", kind="stable")
     gap, lower, upper = (rivals[f"log_loss_{part}"].to_numpy() for part in ("difference", "lower", "upper"))
     rows, colours = np.arange(len(rivals)), [COLOURS.get(method, MUTED) for method in rivals["method"]]
@@ -67,7 +67,9 @@ def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
     axes = figure.subplots()
     axes.axvline(0, color=COLOURS["crowd_pool"], linewidth=1)
     axes.hlines(rows, lower, upper, colours)
-    axes.scatter(gap, rows, 30, colours, zorder=3)
+    unjudged = np.isnan(lower)
+    axes.scatter(gap, rows, 30, np.where(unjudged, "white", colours), edgecolors=colours, zorder=3)
+    lower, upper = np.where(unjudged, gap, [lower, upper])
 
     # One collapsed method would squeeze the close contests into a dot, so it runs off the edge instead.
     ends = np.abs(np.r_[lower, upper])
@@ -86,7 +88,8 @@ def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
     _name_rows(axes, list(rivals["label"]))
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.set_xlabel("Log loss minus CrowdPool's\n(right of 0: CrowdPool did better)", fontsize=9.5)
+    reading = "too few rare outcomes to judge" if unjudged.all() else "right of 0: CrowdPool did better"
+    axes.set_xlabel(f"Log loss minus CrowdPool's\n({reading})", fontsize=9.5)
     return figure
 
 

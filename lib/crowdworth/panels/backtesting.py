@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
+from sklearn.base import clone
 
+from crowdworth.panels.contestants import Methods, contestants
+from crowdworth.panels.intervals import paired_intervals, why_no_interval
 from crowdworth.panels.panel import Panel, Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import split
@@ -16,11 +18,12 @@ from crowdworth.parallel import Progress
 from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import LABELS, POOLS
 from crowdworth.pools.crowd import LittleHistoryWarning
-from crowdworth.scoring import SCORES, bootstrap_means, percentile_interval
+from crowdworth.pools.events import event_numbers
+from crowdworth.scoring import SCORES
 
-BACKTESTED = {name: POOLS[name] for name in POOLS if name not in ("ridge_stack", "greedy", "shrunk_lda")}
-LEVEL = 0.95
+BACKTESTED = contestants(name for name in POOLS if name != "shrunk_lda")
 BETTER, WORSE, CANNOT_TELL = "CrowdPool is better", "CrowdPool is worse", "cannot tell"
+NOT_JUDGED = "not judged"
 # Differences below this are rounding, however consistent.
 _NEGLIGIBLE = 1e-9
 
@@ -40,53 +43,61 @@ class Backtest:
         Those questions' outcomes.
     design : str
         How the questions were held out.
+    declined : str
+        If an outcome was too rare to judge by, a sentence saying so. The intervals' ends are then NaN.
     """
 
     scores: pd.DataFrame
     predictions: pd.DataFrame
     outcomes: pd.Series
     design: str
+    declined: str = ""
 
     @property
     def conclusion(self) -> str:
+        """The verdicts on log loss, in words that claim nothing of a method that was not tried."""
+        if self.declined:
+            return self.declined
         rivals = self.scores.iloc[1:].set_index("method")
-        if (rivals["verdict"] == CANNOT_TELL).all():
-            return "These questions cannot tell the methods apart: every interval includes zero."
         against_mean = {
             BETTER: "CrowdPool beats the plain mean.",
             WORSE: "The plain mean beats CrowdPool.",
             CANNOT_TELL: "These questions cannot tell CrowdPool and the plain mean apart.",
         }.get(rivals["verdict"].get("arithmetic_mean"), "")
-        winners = rivals["label"][rivals["verdict"] == WORSE].drop("arithmetic_mean", errors="ignore")
-        rest = (
-            f"Clearly better than CrowdPool: {', '.join(winners)}."
-            if len(winners)
-            else "No other method is clearly better than CrowdPool."
-        )
+        others = rivals.drop("arithmetic_mean", errors="ignore")
+        winners = others["label"][others["verdict"] == WORSE]
+        if others.empty:
+            return against_mean
+        if len(winners):
+            rest = f"Clearly better than CrowdPool: {', '.join(winners)}."
+        elif len(others) == 1:
+            rest = f"{others['label'].iloc[0]} is not clearly better than CrowdPool."
+        else:
+            rest = f"None of the {len(others)} other methods tried is clearly better than CrowdPool."
         return f"{against_mean} {rest}".strip()
 
 
 def backtest(
     data: Source,
     *,
-    methods: Mapping[str, type[Pool]] | None = None,
+    methods: Methods | None = None,
     full: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Backtest:
     """Score CrowdPool, the study's learners and the usual rules on questions that they were not fitted to.
 
-    `data` and `options` are as for `read_panel`. `methods` replaces CrowdPool's rivals, by name. A very large
-    panel is sampled, and the design says so, unless `full` is true.
+    `data` and `options` are as for `read_panel`. `methods` replaces CrowdPool's rivals. It is a list of
+    names, classes or instances, of pools or scikit-learn classifiers, or a mapping from labels to those.
+    A very large panel is sampled, and the design says so, unless `full` is true.
     """
+    pools = BACKTESTED if methods is None else contestants(methods)
     panel = read_panel(data, **options)
     panel, sampled = (panel, "") if full else sample(panel)
-    return compare(panel, {"crowd_pool": POOLS["crowd_pool"], **(methods or BACKTESTED)}, sampled, progress)
+    return compare(panel, pools, sampled, progress)
 
 
-def compare(
-    panel: Panel, methods: Mapping[str, type[Pool]], preface: str, progress: Progress | None
-) -> Backtest:
+def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: Progress | None) -> Backtest:
     questions = panel.resolved.sort_index()
     splits = split(questions)
     forecasts, events = panel.table(questions.index).to_numpy(), questions["event"].to_numpy(object)
@@ -94,29 +105,37 @@ def compare(
     predictions = np.full((len(questions), len(methods)), np.nan)
     for done, (train, test) in enumerate(splits.pairs, 1):
         past, future = forecasts[train], forecasts[test]
-        with warnings.catch_warnings(action="ignore", category=LittleHistoryWarning):
-            for at, method in enumerate(methods.values()):
-                predictions[test, at] = (
-                    method().fit(past, outcomes[train], events[train]).decision_function(future)
-                )
+        for at, method in enumerate(methods.values()):
+            predictions[test, at] = _fit_and_predict(method, past, outcomes[train], events[train], future)
         if progress:
             progress(done, len(splits.pairs))
     tested = np.any([test for _, test in splits.pairs], axis=0)
     held_out = pd.DataFrame(predictions[tested], questions.index[tested], list(methods))
-    scores = _scores(held_out, outcomes[tested], splits.units[tested])
-    return Backtest(
-        scores, held_out, pd.Series(outcomes[tested], held_out.index), f"{preface} {splits.design}".strip()
-    )
+    outcomes, events = outcomes[tested], event_numbers(events, len(events))[tested]
+    declined = why_no_interval(outcomes, events)
+    scores = _scores(held_out, outcomes, events, splits.units[tested])
+    if declined:
+        scores[scores.filter(regex="_(lower|upper)$").columns] = np.nan
+        scores.loc[1:, "verdict"] = NOT_JUDGED
+    design = f"{preface} {splits.design}".strip()
+    return Backtest(scores, held_out, pd.Series(outcomes, held_out.index), design, declined)
 
 
-def _scores(predictions: pd.DataFrame, outcomes: np.ndarray, units: np.ndarray) -> pd.DataFrame:
+def _fit_and_predict(
+    method: Pool, past: np.ndarray, outcomes: np.ndarray, events: np.ndarray, future: np.ndarray
+) -> np.ndarray:
+    with warnings.catch_warnings(action="ignore", category=LittleHistoryWarning):
+        return clone(method).fit(past, outcomes, events=events).decision_function(future)
+
+
+def _scores(
+    predictions: pd.DataFrame, outcomes: np.ndarray, events: np.ndarray, units: np.ndarray
+) -> pd.DataFrame:
     scores = pd.DataFrame({"method": predictions.columns, "label": [LABELS.get(m, m) for m in predictions]})
     for metric, score in SCORES.items():
         losses = score(predictions.to_numpy(), outcomes[:, None])
         differences = losses - losses[:, :1]
-        totals = pd.DataFrame(differences).assign(questions=1).groupby(units).sum().to_numpy()
-        means = bootstrap_means(totals, seed=0)
-        lower, upper = percentile_interval(means[:, :-1] / means[:, -1:], _widened(len(totals)))
+        lower, upper = paired_intervals(score, predictions.to_numpy(), outcomes, events, units)
         scores[metric], scores[f"{metric}_difference"] = losses.mean(axis=0), differences.mean(axis=0)
         scores[f"{metric}_lower"], scores[f"{metric}_upper"] = lower, upper
     clear = [
@@ -125,8 +144,3 @@ def _scores(predictions: pd.DataFrame, outcomes: np.ndarray, units: np.ndarray) 
         scores["log_loss_upper"] < -_NEGLIGIBLE,
     ]
     return scores.assign(verdict=np.select(clear, ["", BETTER, WORSE], CANNOT_TELL))
-
-
-def _widened(units: int) -> float:
-    """A percentile interval on few units is too narrow, by about the ratio of Student's t to the normal."""
-    return 2 * ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, (1 + LEVEL) / 2)) - 1

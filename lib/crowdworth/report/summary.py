@@ -37,15 +37,15 @@ def pooling_summary(result: Predicted) -> list[str]:
 
 def backtest_summary(tested: Backtest, panel: Panel) -> list[str]:
     scores, tables = tested.scores, []
+    heading, cell = "Minus CrowdPool", "{:+z.4f}"
+    if not tested.declined:
+        heading, cell = f"{heading} [95% interval]", cell + " [{:+z.4f}, {:+z.4f}]"
     for metric, title in {"log_loss": "Log loss", "brier": "Brier score"}.items():
         ends = scores[[f"{metric}_difference", f"{metric}_lower", f"{metric}_upper"]].to_numpy()
         table = pd.DataFrame(
             {
                 title: scores[metric].map("{:.4f}".format),
-                "Minus CrowdPool [95% interval]": [
-                    "",
-                    *("{:+z.4f} [{:+z.4f}, {:+z.4f}]".format(*row) for row in ends[1:]),
-                ],
+                heading: ["", *(cell.format(*row) for row in ends[1:])],
             }
         )
         if metric == "log_loss":

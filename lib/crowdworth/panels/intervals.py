@@ -1,0 +1,62 @@
+"""Paired intervals for the differences between methods, which hold even if one outcome is rare."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtr, stdtrit
+
+from crowdworth.scoring import bootstrap_means, percentile_interval
+
+LEVEL = 0.95
+# With fewer events of one outcome than this, coverage falls to about 70% for some crowds.
+FEWEST_OF_EACH = 2
+Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def why_no_interval(outcomes: np.ndarray, events: np.ndarray) -> str:
+    """A sentence if one outcome is too rare for an interval to be trusted, and otherwise ""."""
+    count, rarer = min((len(set(events[outcomes == at])), word) for at, word in enumerate(("no", "yes")))
+    if count >= FEWEST_OF_EACH:
+        return ""
+    return (
+        f"The methods cannot be judged yet: {'only one' if count else 'no'} held-out event had a “{rarer}”, "
+        "and which method is better turns on how each does when the rare outcome comes."
+    )
+
+
+def paired_intervals(
+    score: Score, log_odds: np.ndarray, outcomes: np.ndarray, events: np.ndarray, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and upper ends for each column's expected score minus the first column's.
+
+    A few upsets can carry a difference, and resampling cannot find one that the sample lacks. So each
+    resample of the `units` also has an event go the other way, with an exponential weight. It may widen the
+    interval, never narrow it. For a plain count of rare outcomes this is close to the exact Poisson interval.
+    """
+    seen, unseen = (score(log_odds, outcome[:, None]) for outcome in (outcomes, 1 - outcomes))
+    seen, unseen = seen - seen[:, :1], unseen - unseen[:, :1]
+    totals = pd.DataFrame(seen).assign(questions=1).groupby(units).sum().to_numpy()
+    means = bootstrap_means(totals, seed=0)
+    resampled = means[:, :-1] / means[:, -1:]
+
+    changes = pd.DataFrame(unseen - seen).groupby(events).sum().to_numpy() / len(outcomes)
+    chances = pd.DataFrame(expit(log_odds * (1 - 2 * outcomes[:, None]))).groupby(events).mean().to_numpy()
+    upsets = _upsets(changes, chances, len(means))
+    level = _widened(len(totals))
+    lower = percentile_interval(resampled + upsets.clip(max=0), level)[0]
+    return lower, percentile_interval(resampled + upsets.clip(min=0), level)[1]
+
+
+def _upsets(changes: np.ndarray, chances: np.ndarray, count: int) -> np.ndarray:
+    """Events are drawn by the chance that the two methods gave them, so no third method has a say."""
+    rng = np.random.default_rng(0)
+    turns, weights = rng.random(count), rng.exponential(size=count)
+    ladders = (chances + chances[:, :1]).cumsum(axis=0)
+    drawn = np.column_stack([ladder.searchsorted(turns * ladder[-1]) for ladder in ladders.T])
+    return np.take_along_axis(changes, drawn, axis=0) * weights[:, None]
+
+
+def _widened(units: int) -> float:
+    """A percentile interval on few units is too narrow, by about the ratio of Student's t to the normal."""
+    return 2 * ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, (1 + LEVEL) / 2)) - 1

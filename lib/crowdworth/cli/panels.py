@@ -20,6 +20,7 @@ Column = Annotated[str | None, typer.Option(metavar="NAME", help="Your name for 
 def _table_options(
     *,
     percent: Annotated[bool, typer.Option("--percent", help="Bare numbers are percentages.")] = False,
+    odds: Annotated[bool, typer.Option("--odds", help="Bare numbers are decimal odds of yes.")] = False,
     missing: Annotated[
         list[str] | None, typer.Option(metavar="CODE", help="Means no forecast; repeatable.")
     ] = None,
@@ -54,6 +55,7 @@ def _table_options(
     return {
         "columns": {role: name for role, name in named.items() if name is not None},
         "percent": percent,
+        "odds": odds,
         "missing": missing or (),
         "lead": lead,
         "day_first": day_first,
@@ -81,11 +83,11 @@ def _reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
 def pool(file: File, out: Out, *, options: dict) -> None:
     """Learn from the resolved questions, and pool the open ones."""
     from crowdworth.panels.pooling import pool_crowd
-    from crowdworth.report.folder import check_destination, write_results
+    from crowdworth.report.folder import FILES, check_destination, write_results
     from crowdworth.report.summary import pooling_summary
 
     with plain_errors(), progress_bar("Pooling") as progress:
-        check_destination(out, file)
+        check_destination(out, FILES, file)
         pooled = pool_crowd(file, progress=progress, **options)
         written = write_results(pooled, out, file.name)
     typer.echo("\n".join([*pooling_summary(pooled), f"Wrote {len(written)} files. Open {written[-1]}"]))
@@ -101,11 +103,11 @@ def predict(
 ) -> None:
     """Pool new questions with a saved model."""
     from crowdworth.panels.pooling import predict_crowd
-    from crowdworth.report.folder import check_destination, write_results
+    from crowdworth.report.folder import PREDICTED, check_destination, write_results
     from crowdworth.report.summary import pooling_summary
 
     with plain_errors(), progress_bar("Predicting"):
-        check_destination(out, file)
+        check_destination(out, PREDICTED, file)
         predicted = predict_crowd(model, file, **options)
         written = write_results(predicted, out)
     typer.echo("\n".join([*pooling_summary(predicted), f"Wrote {' and '.join(map(str, written))}"]))

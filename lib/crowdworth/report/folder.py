@@ -1,6 +1,8 @@
 """The files that `pool` and `predict` write."""
 
 import csv
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -9,21 +11,44 @@ from crowdworth.errors import InputError
 from crowdworth.files import require_folder, write_together
 from crowdworth.panels.pooling import Pooled, Predicted
 
-FILES = ("pooled.csv", "left-out.csv", "forecasters.csv", "model.json", "report.html")
+# How each file starts, in this release and earlier ones. One that starts otherwise is the user's.
+_OPENINGS = {
+    "pooled.csv": r"question,probability,n_forecasters,n_effective\n",
+    "left-out.csv": r"line,question,forecaster,reason\n",
+    "forecasters.csv": r"forecaster,group,group_size,stability,weight,resolved,open,log_loss,note\n",
+    "model.json": r"\{format:crowdworth-model,",
+    "report.html": r"(?s)<!doctype html>.*<title>Crowd report: ",
+}
+FILES = tuple(_OPENINGS)
+PREDICTED = FILES[:2]
 # A spreadsheet runs a cell that starts like a formula, unless it is a plain number.
 _FORMULA = r"^(?![-+]?\d+(?:\.\d+)?$)([-=+@\t\r])"
 
 
-def check_destination(out: Path, source: Path) -> None:
-    """Refuse, before any work, a folder that cannot be written or whose files would replace the input."""
+def check_destination(out: Path, names: Iterable[str], source: Path | None = None) -> None:
+    """Refuse a folder where these files cannot go, or would replace the input or a user's own."""
     require_folder(out)
-    for name in FILES:
-        if (out / name).exists() and source.exists() and (out / name).samefile(source):
-            raise InputError(f"--out: writing {out / name} would replace the input. Choose another folder.")
+    for path in (out / name for name in names):
+        if source and path.exists() and source.exists() and path.samefile(source):
+            raise InputError(f"--out: writing {path} would replace the input. Choose another folder.")
+        if path.is_symlink() or (path.exists() and not _is_ours(path)):
+            raise InputError(
+                f"--out: {path} is not as crowdworth wrote it. Move it, or choose another folder."
+            )
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(re.match(_OPENINGS[path.name], file.read(2000).replace('"', "")))
 
 
 def write_results(result: Predicted, out: Path | str, source: str = "your table") -> list[Path]:
-    """Write what `pool_crowd` or `predict_crowd` returned. The report calls the input `source`."""
+    """Write what `pool_crowd` or `predict_crowd` returned. The report calls the input `source`.
+
+    Earlier results in `out` are replaced. Any other file in the way raises `InputError`.
+    """
     texts = {"pooled.csv": _csv(result.probabilities), "left-out.csv": _csv(result.panel.left_out)}
     if isinstance(result, Pooled):
         # Imported here because `predict` has no use for Matplotlib.
@@ -31,6 +56,7 @@ def write_results(result: Predicted, out: Path | str, source: str = "your table"
 
         texts["forecasters.csv"] = _csv(result.forecasters)
         texts |= {"model.json": result.pool.to_json(), "report.html": render(result, source)}
+    check_destination(Path(out), texts)
     write_together(Path(out), texts)
     return [Path(out, name) for name in texts]
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.tables.values import as_text, looks_numeric, refuse
+from crowdworth.tables.values import TOTALS, UNSAVED, as_text, looks_numeric, refuse
 
 
 def refuse_options(rows: pd.DataFrame, name: str) -> None:
@@ -17,6 +17,20 @@ def refuse_options(rows: pd.DataFrame, name: str) -> None:
             f"{row['option']!r:.40} is its second {name!r}. A question with more than two outcomes "
             "cannot be pooled. Make each option a yes-or-no question; or if these are no options, pass "
             f"--ignore {name!r}."
+        ),
+    )
+
+
+def refuse_unsaved(rows: pd.DataFrame) -> None:
+    """A formula that was never worked out would pass for a gap, or for an open question."""
+    unsaved = rows.select_dtypes("str").apply(lambda texts: texts.str.startswith(UNSAVED))
+    rows = rows[unsaved.any(axis=1)]
+    refuse(
+        rows,
+        ~rows["question"].str.lower().isin(TOTALS),
+        lambda row: (
+            f"there is {row[unsaved.loc[row.name].idxmax()]}. Open the workbook in Excel or LibreOffice and "
+            "save it, which stores the values."
         ),
     )
 
@@ -42,5 +56,4 @@ def refuse_unnamed(header: list[str], chunk: pd.DataFrame, rows: pd.DataFrame) -
     for at, name in enumerate(header[1:], 1):
         if not name:
             cause = f"column {at + 1} holds a number but has no name. Name its forecaster, or remove it."
-            numbers = looks_numeric(as_text(chunk.iloc[:, at]))
-            refuse(rows, numbers, lambda _, cause=cause: cause)  # type: ignore[misc]
+            refuse(rows, looks_numeric(as_text(chunk.iloc[:, at])), cause)

@@ -68,7 +68,7 @@ def _day_first(rows: pd.DataFrame) -> bool:
             "could have the day or the month first. Pass --day-first or --month-first",
         )
     wrong = rows[COLUMNS].isin(doubtful.tolist()[:1]).any(axis=1)
-    refuse(rows, wrong, lambda _: f"the date {doubtful.iloc[0]!r} {why}.")
+    refuse(rows, wrong, f"the date {doubtful.iloc[0]!r} {why}.")
     return True
 
 

@@ -6,17 +6,19 @@ import io
 import warnings
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+from narwhals.typing import IntoFrame
 
 from crowdworth.errors import InputError
-from crowdworth.tables.layout import is_header
+from crowdworth.tables.cells import shown_rows
+from crowdworth.tables.layout import Layout, is_header
 from crowdworth.tables.settings import MOST_BYTES, MOST_CELLS, MOST_ROWS, ReadingOptions, at_most
 
 Row = tuple[int, Sequence[Any]]
@@ -25,12 +27,17 @@ Table = tuple[Sequence[Any], Iterator[pd.DataFrame]]
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _CELLS_AT_ONCE = 1_000_000
+# As floats, long ids beside a null would be rounded into one another.
+_FROM_ARROW = {"ignore_metadata": True, "integer_object_nulls": True}
 
 
-def open_table(source: Path | pd.DataFrame, options: ReadingOptions) -> Table:
+def open_table(source: Path | IntoFrame, options: ReadingOptions) -> Table:
     """A file's kind is told from its contents, whatever its name ends in."""
     if isinstance(source, pd.DataFrame):
         return _frame(source)
+    if not isinstance(source, Path):
+        table = nw.from_native(source).lazy().collect().to_arrow()
+        return _frame(table.to_pandas(**_FROM_ARROW))
     if source.is_file():
         at_most(source.stat().st_size, MOST_BYTES, "bytes")
     try:
@@ -73,7 +80,7 @@ def _parquet(data: bytes, options: ReadingOptions) -> Table:
     def chunks() -> Iterator[pd.DataFrame]:
         try:
             for batch in file.iter_batches(max(1, _CELLS_AT_ONCE // max(len(names), 1)), columns=names):
-                yield batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+                yield batch.to_pandas(**_FROM_ARROW)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"This Parquet file is damaged ({error}). Export it again.") from error
 
@@ -100,17 +107,15 @@ def _workbook(data: bytes, options: ReadingOptions) -> Table:
     import openpyxl
 
     def rows(name: str) -> Iterator[Row]:
-        sheet = book[name]
-        sheet.reset_dimensions()  # Some programs record them wrongly, which would cut rows off.
         try:
-            yield from enumerate(sheet.iter_rows(values_only=True), 1)
+            yield from enumerate(shown_rows(book[name], never_calculated), 1)
         except (zipfile.BadZipFile, zlib.error, SyntaxError, ValueError) as error:
             raise InputError(f"The sheet {name!r} is damaged ({error}). Save it again.") from error
 
     try:
-        at_most(
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), MOST_BYTES, "bytes"
-        )
+        parts = zipfile.ZipFile(io.BytesIO(data))
+        at_most(sum(part.file_size for part in parts.infolist()), MOST_BYTES, "bytes")
+        never_calculated = b'fullCalcOnLoad="1"' in parts.read("xl/workbook.xml")
         # Its warnings are about styles and extensions, which do not affect values.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -154,11 +159,8 @@ def _text(data: bytes, options: ReadingOptions) -> Table:
     def rows(separator: str, strict: bool) -> Iterator[Row]:
         lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
         reader, last = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 0
-        widths: Counter[int] = Counter()
-        cells: list[str] = []
         try:
             for cells in reader:
-                widths[len(cells)] += 1
                 yield last + 1, tuple(cells)  # The garbage collector soon stops tracking a tuple of text.
                 last = reader.line_num
         except csv.Error as error:
@@ -166,17 +168,41 @@ def _text(data: bytes, options: ReadingOptions) -> Table:
                 raise InputError(
                     f"line {last + 1}: a quotation mark is not closed properly ({error})."
                 ) from error
-        only_short_row = widths[len(cells)] == 1 and 1 < len(cells) < widths.most_common(1)[0][0]
-        if strict and only_short_row and not utf8.endswith((b"\n", b"\r")):
-            raise InputError(
-                f"line {last}, starting {cells[0]!r:.60}: the file stops in the middle of this row, so it "
-                "may be cut off. Export it again, or complete the row."
-            )
 
     for separator in _SEPARATORS:
-        if _under_header(rows(separator, strict=False), options):
-            return _under_header(rows(separator, strict=True), options) or ([], iter([]))
+        if found := _under_header(rows(separator, strict=False), options):
+            checked = _in_line(rows(separator, strict=True), found[0], options, utf8.endswith((b"\n", b"\r")))
+            return _under_header(checked, options) or ([], iter([]))
     raise _no_header(options)
+
+
+def _in_line(
+    rows: Iterator[Row], header: Sequence[str], options: ReadingOptions, ended: bool
+) -> Iterator[Row]:
+    """The same rows, and then a refusal if one lacks cells, unless the file drops empty ones by habit."""
+    layout, width = Layout.of(header, options), len(header)
+    first_forecast = layout.roles.get("probability", min(layout.others, default=width))
+    whole, padded, short = 0, False, []
+    for row in rows:
+        yield row
+        line, cells = row
+        if len(cells) >= width:
+            whole, padded = whole + 1, padded or not cells[-1]
+        elif whole and len(cells) > first_forecast and any(cells[1:]):
+            short.append(row)
+    if not ended and whole > 1 and 1 < len(cells) < width and short in ([], [row]):
+        raise InputError(
+            f"line {line}, starting {cells[0]!r:.60}: the file stops in the middle of this row, so it "
+            "may be cut off. Export it again, or complete the row."
+        )
+    # Where a forecaster comes last, no stray date or outcome would give a shift away.
+    risky = padded or (layout.is_wide and width - 1 in layout.others)
+    if short and whole > 2 and (len(short) == 1 or (risky and 10 * len(short) < whole)):
+        line, cells = short[0]
+        raise InputError(
+            f"line {line}, starting {cells[0]!r:.60}: it has {len(cells)} cells where other rows have "
+            f"{width}, so its values may be in the wrong columns. Add a separator for each empty cell."
+        )
 
 
 def _no_header(options: ReadingOptions) -> InputError:

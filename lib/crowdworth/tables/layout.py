@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.tables.ambiguities import refuse_long, refuse_options, refuse_unnamed
+from crowdworth.tables.ambiguities import refuse_long, refuse_options, refuse_unnamed, refuse_unsaved
 from crowdworth.tables.settings import (
     MOST_BYTES,
     MOST_FORECASTERS,
@@ -20,24 +20,33 @@ from crowdworth.tables.settings import (
     at_most,
     flag,
 )
-from crowdworth.tables.values import BLANKS, as_text, is_code, looks_numeric
+from crowdworth.tables.values import BLANKS, as_text, is_code, is_yes_or_no, looks_numeric, one_spelling
 
+UNREAD = "unread: "  # starts the name of a column that may hold times, but has no role
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 _OPTION = re.compile(r"(answer)?(option|choice)(id|name|label|text)?|answer|bin|bucket")
 # In a wide table these hold numbers, but taking one for a forecaster could hand the pool the answer.
-_BOOKKEEPING = re.compile(r"(question|q)?(id|number)|index|row|(is)?resolved|resolution|result|actual|truth")
+_BOOKKEEPING = re.compile(
+    r"(question|q)?(id|number)|index|row|(is)?resolved|resolution|result|actual|(ground)?truth|happened"
+)
 _TIME = re.compile(r"(?i)date|time|when|created|submitted|resolved|closed|[_ ](at|on)$")
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ]\w+[-/. ]\d\d)"
 
 
 def _key(name: Any) -> str:
     """`Forecast At (UTC)` and `forecast_at` are one name."""
-    return re.sub(r"\(.*\)\s*$|[\W_]+", "", str(name).casefold())
+    return re.sub(r"\(.*\)\s*$|[\W_]+", "", one_spelling(str(name)).casefold())
+
+
+def is_bookkeeping(name: str) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(_key(name)))
 
 
 def _positions(header: Sequence[str], role: str, options: ReadingOptions) -> list[int]:
-    wanted = options.columns.get(role, role)
+    wanted = one_spelling(options.columns.get(role, role))
     # A column that a flag gives to one role is not also found by its name for another.
-    taken = {*options.ignore, *options.columns.values()} - {options.columns.get(role)}
+    taken = set(map(one_spelling, [*options.ignore, *options.columns.values()]))
+    taken -= {one_spelling(options.columns.get(role, ""))}
     exact = [at for at, name in enumerate(header) if name == wanted and name not in taken]
     alike = [at for at, name in enumerate(header) if _key(name) == _key(wanted) and name not in taken]
     return exact or alike
@@ -50,6 +59,19 @@ def is_header(cells: Sequence[Any], options: ReadingOptions) -> bool:
     return len(names) > 1 and any(_key(name) == wanted for name in names)
 
 
+def _share_of_forecasts(rows: pd.DataFrame, bookkeeping: list[str], options: ReadingOptions) -> pd.Series:
+    """By column of a wide table. One of notes is no forecaster, but one with a typing error still is."""
+    codes, distinct = pd.factorize(rows["probability"])
+    texts = pd.Series(distinct)
+    gap, number, vote = (
+        kind.to_numpy()[codes]
+        for kind in (is_code(texts, options), looks_numeric(texts), is_yes_or_no(texts))
+    )
+    # Beside probabilities, a column of yes and no is likelier a fact about the question than a voter.
+    all_vote = (vote | gap | ~number | rows["forecaster"].isin(bookkeeping)).all()
+    return pd.Series(number | gap | (vote & all_vote)).groupby(rows["forecaster"], sort=False).mean()
+
+
 @dataclass(frozen=True)
 class Layout:
     header: list[str]
@@ -59,6 +81,7 @@ class Layout:
     @classmethod
     def of(cls, cells: Sequence[Any], options: ReadingOptions) -> Self:
         header = as_text(np.array(list(cells), dtype=object)).tolist()
+        ignored = [one_spelling(name) for name in options.ignore]
         roles: dict[str, int] = {}
         for role in ROLES:
             found = _positions(header, role, options)
@@ -80,14 +103,14 @@ class Layout:
             [
                 at
                 for at, name in enumerate(header)
-                if at not in roles.values() and name not in options.ignore and not _UNNAMED.fullmatch(name)
+                if at not in roles.values() and name not in ignored and not _UNNAMED.fullmatch(name)
             ],
         )
         long = ["forecaster", "probability"] if not layout.is_wide else []
         for role in ["question", *options.columns, *long]:
             if role not in roles:
                 raise layout.lacks(role, options.columns.get(role, role))
-        for name in options.ignore:
+        for name in ignored:
             if name not in header:
                 raise InputError(f"--ignore: there is no column {name!r}. {layout._listing()}")
         if layout.is_wide:
@@ -101,12 +124,13 @@ class Layout:
     def is_wide(self) -> bool:
         return not {"forecaster", "probability"} & set(self.roles)
 
-    @property
-    def unused_times(self) -> list[str]:
-        """Columns named like times, if the table lacks a time that it needs."""
-        if {"forecast_at", "resolved_at"} <= set(self.roles):
+    def _unread_times(self, chunk: pd.DataFrame) -> list[int]:
+        """The first few columns that are named or filled like times, if the table lacks a time."""
+        if not self.others or {"forecast_at", "resolved_at"} <= set(self.roles):
             return []
-        return [self.header[at] for at in self.others if _TIME.search(self.header[at])]
+        starts = as_text(chunk.iloc[:20, self.others].to_numpy(object).ravel())
+        dated = starts.str.match(_DATE).groupby(np.resize(self.others, len(starts))).any()
+        return [at for at in self.others if dated[at] or _TIME.search(self.header[at])][:5]
 
     def lacks(self, role: str, name: str) -> InputError:
         return InputError(
@@ -119,30 +143,32 @@ class Layout:
     def stack(
         self, chunks: Iterable[pd.DataFrame], options: ReadingOptions
     ) -> tuple[pd.DataFrame, list[str]]:
-        """A `line` and a text column for each role, and the names of the columns that went unused.
+        """A `line` and a text column for each role and unread time, and the names of the unused columns.
 
         Each chunk has the table's columns, and is indexed by line.
         """
         parts, count, size = [], 0, 0
+        unread = None
         for chunk in chunks:
-            parts.append(self._long(chunk))
+            unread = self._unread_times(chunk) if unread is None else unread
+            parts.append(self._long(chunk, unread))
             count, size = count + len(parts[-1]), size + parts[-1].memory_usage().sum()
             at_most(count, MOST_ROWS, "forecasts")
             at_most(size, 2 * MOST_BYTES, "bytes once unpacked")
         if not count:
             raise InputError("There are no forecasts under the header.")
         rows = pd.concat(parts, ignore_index=True)
+        refuse_unsaved(rows)
         if self._option is not None:
             refuse_options(rows, self.header[self._option])
             del rows["option"]
         if not self.is_wide:
             return rows, [self.header[at] for at in self.others]
-        # A column of notes is no forecaster, but one with a typing error still is.
-        readable = looks_numeric(rows["probability"]) | is_code(rows["probability"], options)
-        numeric = readable.groupby(rows["forecaster"], sort=False).mean()
+        bookkeeping = list(filter(is_bookkeeping, self.header))
+        numeric = _share_of_forecasts(rows, bookkeeping, options)
         notes = [name for name in numeric.index[numeric < 0.5] if name]
         refuse_long(rows, notes, (numeric >= 0.5).sum(), self.lacks("forecaster", "forecaster"))
-        notes += [name for name in numeric.index[numeric >= 0.5] if _BOOKKEEPING.fullmatch(_key(name))]
+        notes += [name for name in numeric.index[numeric >= 0.5] if name in bookkeeping]
         rows.loc[rows["forecaster"].isin(notes), ["forecaster", "probability"]] = ""
         # A row needs no stand-in if one of its forecasts is left.
         stand_in = rows["forecaster"] == ""
@@ -156,10 +182,12 @@ class Layout:
         named = (at for at in self.others if _OPTION.fullmatch(_key(self.header[at])))
         return None if self.is_wide else next(named, None)
 
-    def _long(self, chunk: pd.DataFrame) -> pd.DataFrame:
+    def _long(self, chunk: pd.DataFrame, unread: list[int]) -> pd.DataFrame:
         rows = pd.DataFrame({role: as_text(chunk.iloc[:, at]) for role, at in self.roles.items()})
         repeats_header = np.all([rows[role] == self.header[at] for role, at in self.roles.items()], axis=0)
         rows = rows.reindex(columns=ROLES, fill_value="").assign(line=chunk.index)
+        for at in unread:
+            rows[UNREAD + self.header[at]] = as_text(chunk.iloc[:, at])
         if (option := self._option) is not None:
             rows["option"] = as_text(chunk.iloc[:, option])
         if self.is_wide:

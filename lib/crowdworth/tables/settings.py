@@ -27,6 +27,8 @@ class ReadingOptions:
         Columns to leave out, such as numbers in a wide table that are no forecasts.
     percent : bool
         Whether bare numbers are percentages.
+    odds : bool
+        Whether bare numbers are decimal odds of yes, so that 4 is a probability of 0.25.
     missing : sequence of str
         Further codes that mean no forecast.
     day_first : bool, optional
@@ -38,11 +40,14 @@ class ReadingOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     ignore: Sequence[str] = ()
     percent: bool = False
+    odds: bool = False
     missing: Sequence[str] = ()
     day_first: bool | None = None
     sheet: str | None = None
 
     def __post_init__(self) -> None:
+        if self.percent and self.odds:
+            raise InputError("Bare numbers cannot be both percentages and odds. Drop --percent or --odds.")
         for role in self.columns:
             if role not in ROLES:
                 raise InputError(f"columns: {role!r} is not one of {', '.join(ROLES)}")

@@ -48,8 +48,8 @@ from crowdworth.datasets.registry import DATA_SETS
 from crowdworth.figures.crowd import correlation_map
 from crowdworth.figures.real import contests_chart, counts_chart, link_margins_chart
 from crowdworth.panels.backtesting import BETTER, CANNOT_TELL, WORSE, backtest
-from crowdworth.panels.panel import read_panel
 from crowdworth.panels.pooling import pool_crowd
+from crowdworth.panels.reading import read_panel
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations

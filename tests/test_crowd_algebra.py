@@ -11,8 +11,8 @@ from scipy.stats import multivariate_normal as normal
 from crowdworth.pools.crowd.count import Count
 from crowdworth.pools.crowd.evidence import Evidence
 from crowdworth.pools.crowd.shrinkage import shrink
-from crowdworth.pools.crowd.sparse import SparseTable
 from crowdworth.pools.crowd.tree import Tree
+from crowdworth.pools.sparse import SparseTable
 
 ROUNDING = {"rtol": 0, "atol": 1e-10}
 seeds = pytest.mark.parametrize("seed", range(5))
@@ -66,7 +66,7 @@ def test_shrink_is_the_posterior_of_a_normal_mixture(seed):
     scales, logs, means = {0: 1 / 2, 0.1: 1 / 6, 0.3: 1 / 6, 0.9: 1 / 6}, [], []
     for at, crowd, source, own in product(range(2), scales, scales, scales):
         real = crowd**2 + source**2 * under[:, :-1] @ under[:, :-1].T + own**2 * np.eye(7)
-        chance = 0.05 * scales[crowd] * scales[source] * scales[own] + 0.95 * (crowd == source == own == 0)
+        chance = 0.1 * scales[crowd] * scales[source] * scales[own] + 0.9 * (crowd == source == own == 0)
         logs.append(np.log(prior[at] * chance) + normal.logpdf(measured, ideals[:, at], real + noises))
         means.append(ideals[:, at] + real @ np.linalg.solve(real + noises, measured - ideals[:, at]))
     mean, chances = shrink(tree, measured, noise, 0.04, ideals, np.log(prior))
@@ -82,7 +82,7 @@ def test_evidence_is_a_density_ratio(seed):
     covariance = (dense * np.outer(spread, spread))[np.ix_(at, at)]
     yes, no = (normal.logpdf(row[at], (middle + y * spread * skill)[at], covariance) for y in (0.5, -0.5))
     sparse = SparseTable.from_dense(np.where(at, row, np.nan)[None])
-    assert_allclose(Evidence(tree, spread, skill, middle, -0.4, skill).log_odds(sparse), yes - no - 0.4)
+    assert_allclose(Evidence(tree, tree, spread, skill, middle, -0.4).log_odds(sparse), yes - no - 0.4)
 
 
 def test_count_is_the_closed_form_summed_over_groups():
@@ -92,7 +92,7 @@ def test_count_is_the_closed_form_summed_over_groups():
     sizes = present @ np.eye(3)[groups]
     counts = count.counts(SparseTable.from_dense(np.where(present, 0.0, np.nan)))
     assert_allclose(counts, (sizes / (1 + (sizes - 1) * overlaps)).sum(axis=1), **ROUNDING)
-    assert_allclose(count.total(10), 5 / 4.2 + 3 / 1.6 + 2, **ROUNDING)
+    assert_allclose(count.total, 5 / 4.2 + 3 / 1.6 + 2, **ROUNDING)
 
 
 def test_merging_keeps_zeros_and_gaps_apart():

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from crowdworth import CrowdPool
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.sparse import SparseTable
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::crowdworth.pools.crowd.LittleHistoryWarning")
 ROUNDING = {"rtol": 0, "atol": 1e-6}
@@ -107,7 +107,7 @@ def test_any_table(X, y, events, tmp_path, monkeypatch):
         return table
 
     monkeypatch.setattr(SparseTable, "matrix", guarded)
-    monkeypatch.setattr("crowdworth.pools.crowd.sparse._DENSE_FILL", 1)
+    monkeypatch.setattr("crowdworth.pools.sparse._DENSE_FILL", 1)
     for name, values in summary(CrowdPool().fit(X, y, events), X, y, events, columns).items():
         assert_allclose(values, expected[name], err_msg=f"sparse {name}", **ROUNDING)
 

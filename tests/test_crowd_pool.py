@@ -1,6 +1,7 @@
 """`CrowdPool` as a user meets it."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from crowdworth import CrowdPool
 from crowdworth.pools.crowd import LittleHistoryWarning
+from crowdworth.pools.sparse import SparseTable
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 short = pytest.mark.filterwarnings("ignore::crowdworth.pools.crowd.LittleHistoryWarning")
@@ -45,7 +47,10 @@ def pool():
 @short
 @parametrize_with_checks(
     [CrowdPool(log_odds=True)],
-    expected_failed_checks=lambda _: {"check_estimators_empty_data_messages": "A pool needs no history."},
+    expected_failed_checks=lambda _: {
+        "check_estimators_empty_data_messages": "A pool needs no history.",
+        "check_sample_weight_equivalence_on_dense_data": "Weights are relative, and are no count of repeats.",
+    },
 )
 def test_scikit_learn_conventions(estimator, check):
     # scikit-learn casts an infinite outcome to an integer before it refuses it.
@@ -121,7 +126,7 @@ def test_unanswered_questions_teach_nothing(pool):
 def test_with_no_history_the_rule_is_fixed():
     with pytest.warns(LittleHistoryWarning, match="No question"):
         fitted = CrowdPool().fit(X[:0], Y[:0])
-    expected = (4 * logit(X.mean(axis=1)) + LOG_ODDS.mean(axis=1) + np.median(LOG_ODDS, axis=1)) / 6
+    expected = (2 * logit(X.mean(axis=1)) + LOG_ODDS.mean(axis=1)) / 3
     assert_allclose(fitted.decision_function(X), expected, **ROUNDING)
 
 
@@ -151,8 +156,12 @@ def test_weights_are_slopes(questions):
     fitted = CrowdPool(log_odds=True).fit(table[:questions], Y[:questions])
     # The median has no slope at a tie, so its part is shared equally among the eight voices.
     steps, median = 1e-5 * np.eye(9), fitted.blend_["median"] / 8 * np.array([0.5, *[1] * 6, 0.5, 1])
-    slopes = (fitted.decision_function(0.4 + steps) - fitted.decision_function(0.4 - steps)) / 2e-5
-    assert_allclose(fitted.weights_, slopes + median, **ROUNDING)
+    sure = replace(fitted.model_, blend=replace(fitted.model_.blend, doubt=0))
+    up, down = (sure.log_odds(SparseTable.from_dense(sign * steps)) for sign in (1, -1))
+    assert_allclose(sure.weights(), (up - down) / 2e-5 + median, **ROUNDING)
+    # Its doubt mixes probabilities, which is only nearly linear in log odds.
+    slopes = (fitted.decision_function(steps) - fitted.decision_function(-steps)) / 2e-5
+    assert_allclose(fitted.weights_, slopes + median, rtol=0.01)
 
 
 @pytest.mark.parametrize("events", [None, np.arange(150) // 3])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from crowdworth import InputError, read_panel
-from crowdworth.panels import panel
+from crowdworth.panels import reading
 from crowdworth.tables import formats, layout
 
 CLEAN = Path(__file__).parent / "data/inputs/clean.csv"
@@ -239,8 +239,7 @@ def test_each_row_left_out_has_its_reason(read):
         (formats, "MOST_ROWS", 99),
         (formats, "MOST_CELLS", 99),
         (layout, "MOST_ROWS", 99),
-        (panel, "MOST_FORECASTERS", 4),
-        (panel, "MOST_CELLS", 99),
+        (reading, "MOST_FORECASTERS", 4),
     ],
 )
 def test_limits_apply_to_what_a_file_unpacks_to(read, monkeypatch, module, limit, value):

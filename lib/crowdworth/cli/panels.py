@@ -80,7 +80,15 @@ def _reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @_reads_a_table
-def pool(file: File, out: Out, *, options: dict) -> None:
+def pool(
+    file: File,
+    out: Out,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="The same forecasts, with no backtest or intervals.")
+    ] = False,
+    *,
+    options: dict,
+) -> None:
     """Learn from the resolved questions, and pool the open ones."""
     from crowdworth.panels.pooling import pool_crowd
     from crowdworth.report.folder import FILES, check_destination, write_results
@@ -88,7 +96,7 @@ def pool(file: File, out: Out, *, options: dict) -> None:
 
     with plain_errors(), progress_bar("Pooling") as progress:
         check_destination(out, FILES, file)
-        pooled = pool_crowd(file, progress=progress, **options)
+        pooled = pool_crowd(file, quick=quick, progress=progress, **options)
         written = write_results(pooled, out, file.name)
     typer.echo("\n".join([*pooling_summary(pooled), f"Wrote {len(written)} files. Open {written[-1]}"]))
 
@@ -122,7 +130,7 @@ def backtest(
 ) -> None:
     """Compare the pools on held-out questions."""
     from crowdworth.panels import backtesting
-    from crowdworth.panels.panel import read_panel
+    from crowdworth.panels.reading import read_panel
     from crowdworth.report.summary import backtest_summary
 
     with plain_errors(), progress_bar("Backtesting") as progress:

@@ -54,4 +54,4 @@ def label_ends(axes: Axes, labels: list[tuple[float, str, Any]], gap: float = 0.
     x, last = axes.get_xlim()[1], -np.inf
     for y, text, colour in sorted(labels, key=lambda label: label[0]):
         last = max(to_fraction.transform((x, y))[1], last + gap)
-        axes.text(1.01, last, text, color=colour, va="center", transform=axes.transAxes)
+        axes.text(1.01, last, text, color=colour, va="center", parse_math=False, transform=axes.transAxes)

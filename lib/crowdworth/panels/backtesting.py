@@ -1,8 +1,7 @@
 """Compare the pools on the same held-out questions."""
 
-import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,17 @@ import pandas as pd
 from sklearn.base import clone
 
 from crowdworth.panels.contestants import Methods, contestants
+from crowdworth.panels.fitted import fitted
 from crowdworth.panels.intervals import paired_intervals, why_no_interval
-from crowdworth.panels.panel import Panel, Source, read_panel
+from crowdworth.panels.notes import differs_from_record
+from crowdworth.panels.panel import Panel
+from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import split
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import LABELS, POOLS
-from crowdworth.pools.crowd import LittleHistoryWarning
+from crowdworth.pools.crowd import CrowdPool
 from crowdworth.pools.events import event_numbers
 from crowdworth.scoring import SCORES
 
@@ -45,6 +47,8 @@ class Backtest:
         How the questions were held out.
     declined : str
         If an outcome was too rare to judge by, a sentence saying so. The intervals' ends are then NaN.
+    unlike_open : bool
+        Whether the table's open questions differ from the resolved ones, so that it cannot speak for them.
     """
 
     scores: pd.DataFrame
@@ -52,10 +56,15 @@ class Backtest:
     outcomes: pd.Series
     design: str
     declined: str = ""
+    unlike_open: bool = False
 
     @property
     def conclusion(self) -> str:
         """The verdicts on log loss, in words that claim nothing of a method that was not tried."""
+        if self.unlike_open:
+            return (
+                "The open questions differ from the record, so the backtest cannot vouch for their forecasts."
+            )
         if self.declined:
             return self.declined
         rivals = self.scores.iloc[1:].set_index("method")
@@ -93,8 +102,14 @@ def backtest(
     """
     pools = BACKTESTED if methods is None else contestants(methods)
     panel = read_panel(data, **options)
-    panel, sampled = (panel, "") if full else sample(panel)
-    return compare(panel, pools, sampled, progress)
+    part, sampled = (panel, "") if full else sample(panel)
+    tested = compare(part, pools, sampled, progress)
+    if not panel.n_open:
+        return tested
+    pool = fitted(panel)
+    return replace(
+        tested, unlike_open=differs_from_record(pool, pool.guarded(panel.sparse(panel.open.index)))
+    )
 
 
 def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: Progress | None) -> Backtest:
@@ -104,9 +119,18 @@ def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: P
     outcomes = questions["outcome"].to_numpy(int)
     predictions = np.full((len(questions), len(methods)), np.nan)
     for done, (train, test) in enumerate(splits.pairs, 1):
-        past, future = forecasts[train], forecasts[test]
+        past, future, current = forecasts[train], forecasts[test], questions.index[test]
         for at, method in enumerate(methods.values()):
-            predictions[test, at] = _fit_and_predict(method, past, outcomes[train], events[train], future)
+            if isinstance(method, CrowdPool):
+                # Just as `pool_crowd` would have, had these been the open questions.
+                pooled = (
+                    fitted(panel, questions[train], current, method).guarded(panel.sparse(current)).log_odds
+                )
+            else:
+                pooled = (
+                    clone(method).fit(past, outcomes[train], events=events[train]).decision_function(future)
+                )
+            predictions[test, at] = pooled
         if progress:
             progress(done, len(splits.pairs))
     tested = np.any([test for _, test in splits.pairs], axis=0)
@@ -119,13 +143,6 @@ def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: P
         scores.loc[1:, "verdict"] = NOT_JUDGED
     design = f"{preface} {splits.design}".strip()
     return Backtest(scores, held_out, pd.Series(outcomes, held_out.index), design, declined)
-
-
-def _fit_and_predict(
-    method: Pool, past: np.ndarray, outcomes: np.ndarray, events: np.ndarray, future: np.ndarray
-) -> np.ndarray:
-    with warnings.catch_warnings(action="ignore", category=LittleHistoryWarning):
-        return clone(method).fit(past, outcomes, events=events).decision_function(future)
 
 
 def _scores(

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from crowdworth.panels.notes import day_of, how_changed
 from crowdworth.panels.panel import Panel
-from crowdworth.panels.sampling import most_active
 from crowdworth.pools.base import CLIP
-from crowdworth.pools.crowd import CrowdPool
+from crowdworth.pools.crowd import Change, CrowdPool
 from crowdworth.scoring import log_loss
 
 MAPPED_FORECASTERS = 200
@@ -32,9 +32,12 @@ def forecaster_table(pool: CrowdPool, panel: Panel, stability: pd.Series) -> pd.
             "log_loss": records["mean"].to_numpy().round(DIGITS),
         }
     )
-    original = table["forecaster"].groupby(pool.voices_).transform("min")
-    copies = ("copy of " + original).where(original != table["forecaster"], "")
-    table["note"] = copies.mask(pool.guessers_, "no evident skill").mask(pool.newcomers_, "no history")
+    changes = {change.voice: change for change in pool.changes_}
+    changed = [changes.get(voice) for voice in pool.voices_.tolist()]
+    table["note"] = _notes(pool, table, changed)
+    began = panel.open["forecast_at"].min()
+    with_open = "" if pd.isna(began) else f"{began:%Y-%m-%d}"
+    table["changed_at"] = [(day_of(change) or with_open) if change else "" for change in changed]
     table["first"] = table.groupby("group")["forecaster"].transform("min")
     table = table.sort_values(
         ["group_size", "first", "forecaster"], ascending=[False, True, True], ignore_index=True
@@ -42,10 +45,27 @@ def forecaster_table(pool: CrowdPool, panel: Panel, stability: pd.Series) -> pd.
     return table.assign(group=pd.factorize(table["group"])[0] + 1).drop(columns="first")
 
 
+def _notes(pool: CrowdPool, table: pd.DataFrame, changed: list[Change | None]) -> pd.Series:
+    names, size = table["forecaster"], np.abs(pool.weights_)
+    ordered = names.sort_values()
+    voices = pd.Series(pool.voices_)[ordered.index]
+    # Everyone but the first names the first, who names the second. The alphabet does not know who copied.
+    first, is_first = ordered.groupby(voices).transform("first"), ~voices.duplicated()
+    twin = first.mask(is_first, ordered.groupby(voices).shift(-1)).sort_index()
+    # Someone with no skill of their own can still earn a weight, by cancelling others' errors.
+    idle = pool.guessers_ & (size < max(size.mean(), 1 / len(size)))
+    notes = ("same answers as " + twin).fillna("").mask(idle, "no evident skill")
+    notes = notes.mask(table["resolved"] == 0, (notes + "; no history").str.removeprefix("; "))
+    how = pd.Series([f"now {how_changed(change)}" if change else "" for change in changed])
+    return notes.mask(how != "", how)
+
+
 def error_correlations(pool: CrowdPool, panel: Panel, forecasters: pd.DataFrame) -> pd.DataFrame:
     """Those that chose the groups, among the most active forecasters and in the order of `forecasters`."""
-    history = panel.only(panel.forecasts["question"].isin(panel.resolved.index))
-    names = forecasters["forecaster"]
-    names = list(names[names.isin(most_active(history, MAPPED_FORECASTERS))])
-    correlations = pool.error_correlations(*panel.history(), among=panel.forecasters.get_indexer(names))
-    return pd.DataFrame(correlations, names, names)
+    shown = forecasters[(forecasters["resolved"] > 0) | (panel.n_resolved == 0)]
+    names = list(shown.nlargest(MAPPED_FORECASTERS, ["resolved", "open"])["forecaster"].sort_index())
+    data = panel.to_learn_from(panel.resolved, panel.open.index)
+    correlations = (
+        pool.error_correlations(**data, among=panel.forecasters.get_indexer(names)) if names else None
+    )
+    return pd.DataFrame(correlations, names, names, float)

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from crowdworth.errors import InputError
 from crowdworth.panels.backtesting import BACKTESTED, Backtest, compare
+from crowdworth.panels.fitted import fitted, over_time
 from crowdworth.panels.forecasters import DIGITS, error_correlations, forecaster_table
-from crowdworth.panels.panel import LEFT_OUT, Panel, Source, listed, read_panel
+from crowdworth.panels.notes import change_notes, differs_from_record, pooling_notes
+from crowdworth.panels.panel import LEFT_OUT, Panel, listed
+from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
 from crowdworth.parallel import Progress
-from crowdworth.pools.base import CLIP
-from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
+from crowdworth.pools.base import NewForecasterWarning
+from crowdworth.pools.crowd import CrowdPool, Guarded
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Pooled(Predicted):
         Fitted to the resolved questions.
     forecasters : data frame
         For each `forecaster`: `group`, `group_size`, `stability`, `weight`, the numbers of `resolved` and
-        `open` questions answered, their own `log_loss`, and a `note`.
+        `open` questions answered, their own `log_loss`, a `note`, and `changed_at`.
     correlations : data frame
         Between the errors of the 200 most active forecasters, in order of group.
     interval : (float, float)
@@ -59,6 +63,10 @@ class Pooled(Predicted):
         The effective count that the interval belongs to.
     backtest : Backtest or None
         None if there is too little history, as `no_backtest` then explains.
+    counts_over_time, weights_over_time : series, data frame
+        By date: the effective count, and each forecaster's weight, as of then. Empty without dates.
+    quick : bool
+        Whether the run was a quick one.
     """
 
     pool: CrowdPool
@@ -69,6 +77,9 @@ class Pooled(Predicted):
     sample_count: float
     backtest: Backtest | None
     no_backtest: str
+    counts_over_time: pd.Series
+    weights_over_time: pd.DataFrame
+    quick: bool
 
     @property
     def plain_means(self) -> pd.Series:
@@ -76,45 +87,53 @@ class Pooled(Predicted):
         return self.panel.forecasts.groupby("question")["probability"].mean().reindex(self.panel.open.index)
 
 
-def pool_crowd(data: Source, *, progress: Progress | None = None, **options: Any) -> Pooled:
+def pool_crowd(
+    data: Source, *, quick: bool = False, progress: Progress | None = None, **options: Any
+) -> Pooled:
     """Learn from a table's resolved questions, pool its open ones, and backtest the result.
 
-    `data` and `options` are as for `read_panel`.
+    `data` and `options` are as for `read_panel`. `quick` gives the same probabilities, without the backtest,
+    the count's interval, the groups' stability or their course over time.
     """
     advance = progress or (lambda done, total: None)
     advance(0, 100)
     panel = read_panel(data, **options)
     advance(25, 100)
-    pool = _fitted(panel)
-    probabilities = _pooled(pool, panel)
-    advance(55, 100)
+    pool = fitted(panel)
+    predicted, guarded = _predicted(pool, panel)
+    advance(50, 100)
 
-    part, sampled = sample(panel)
-    part_pool = pool if part is panel else _fitted(part) if part.n_resolved else None
-    resampled = part_pool.resample(*part.history()) if part_pool else None
-    advance(75, 100)
-    try:
-        tested, why_not = (
-            compare(part, BACKTESTED, sampled, lambda done, total: advance(75 + 25 * done // total, 100)),
-            "",
-        )
-    except TooLittleHistory as error:
-        tested, why_not = None, str(error)
+    part, sampled = (panel, "") if quick else sample(panel)
+    part_pool = pool if part is panel else fitted(part)
+    resampled, tested, why_not = None, None, "A quick run leaves it out."
+    if not quick:
+        resampled = part_pool.resample(**part.to_learn_from(part.resolved, part.open.index))
+        try:
+            tested = compare(
+                part, BACKTESTED, sampled, lambda done, total: advance(60 + 40 * done // total, 100)
+            )
+            tested, why_not = replace(tested, unlike_open=differs_from_record(pool, guarded)), ""
+        except TooLittleHistory as error:
+            why_not = str(error)
+    counts, weights = over_time(part, steps=0) if quick else over_time(part)
 
-    stability = pd.Series(resampled.stability if resampled else [], part.forecasters, float)
+    stability = pd.Series(resampled.stability if resampled else np.nan, part.forecasters, float)
     forecasters = forecaster_table(pool, panel, stability)
     return Pooled(
-        probabilities,
+        predicted.probabilities,
         panel,
-        _notes(pool, panel),
+        change_notes(pool) + predicted.notes,
         pool=pool,
         forecasters=forecasters,
         correlations=error_correlations(pool, panel, forecasters),
         interval=resampled.interval if resampled else (np.nan, np.nan),
         sample=sampled,
-        sample_count=(part_pool or pool).n_effective_,
+        sample_count=part_pool.n_effective_,
         backtest=tested,
         no_backtest=why_not,
+        counts_over_time=counts,
+        weights_over_time=weights,
+        quick=quick,
     )
 
 
@@ -139,43 +158,35 @@ def predict_crowd(model: CrowdPool | Path | str, data: Source, **options: Any) -
         raise InputError(
             f"None of these forecasters is in the model, which knows {listed(known)}. Check the names."
         )
-    return Predicted(_pooled(pool, panel), panel, _notes(pool, panel))
+    predicted = _predicted(pool, panel)[0]
+    if pool.model_.profile is None:
+        predicted.notes.append(
+            "This model keeps no profile of its record, so it cannot tell whether these questions are like "
+            "it. Run `crowdworth pool` again to get one that can."
+        )
+    return predicted
 
 
-def _fitted(panel: Panel) -> CrowdPool:
-    # The pool's own note tells the user.
-    with warnings.catch_warnings(action="ignore", category=LittleHistoryWarning):
-        return CrowdPool().fit(*panel.history())
-
-
-def _pooled(pool: CrowdPool, panel: Panel) -> pd.DataFrame:
-    table = panel.table(panel.open.index).rename(columns={str(name): name for name in pool.feature_names_in_})
-    answered = table.count(axis=1).to_numpy()
-    probability = pool.predict_proba(table)[:, 1].round(DIGITS).clip(10.0**-DIGITS, 1 - 10.0**-DIGITS)
-    return pd.DataFrame(
+def _predicted(pool: CrowdPool, panel: Panel) -> tuple[Predicted, Guarded]:
+    table, known = panel.sparse(panel.open.index), {str(name): name for name in pool.feature_names_in_}
+    table = replace(table, names=np.array([known.get(name, name) for name in panel.forecasters], object))
+    # The notes name the newcomers.
+    with warnings.catch_warnings(action="ignore", category=NewForecasterWarning):
+        guarded, counts = pool.guarded(table), pool.effective_counts(table)
+    probabilities = pd.DataFrame(
         {
-            "question": table.index,
-            "probability": np.where(answered > 0, probability, np.nan),
-            "n_forecasters": answered,
-            "n_effective": pool.effective_counts(table).round(3),
+            "question": panel.open.index,
+            "probability": np.where(table.answered > 0, _rounded(guarded.log_odds), np.nan),
+            "n_forecasters": table.answered,
+            "n_effective": counts.round(3),
         }
     )
+    notes = pooling_notes(pool, panel, guarded, probabilities) + panel.notes
+    return Predicted(probabilities, panel, notes), guarded
 
 
-def _notes(pool: CrowdPool, panel: Panel) -> list[str]:
-    notes = [pool.note_] if pool.note_ else []
-    if clipped := int((~panel.forecasts["probability"].between(CLIP, 1 - CLIP)).sum()):
-        notes.append(
-            f"Clipped to between {CLIP} and {1 - CLIP}: {clipped:,} forecast{'s' * (clipped > 1)} at or "
-            "near certainty."
-        )
-    with_history = [str(name) for name in pool.feature_names_in_[~pool.newcomers_]]
-    if with_history and len(new := panel.forecasters.difference(with_history, sort=False)):
-        notes.append(f"No history, so given a cautious weight: {listed(new)}.")
-    if unanswered := list(
-        panel.open.index[panel.open["forecast_at"].isna()].difference(panel.forecasts["question"].unique())
-    ):
-        notes.append(
-            f"Nobody forecast these open questions, so they have no probability: {listed(unanswered)}."
-        )
-    return notes + panel.notes
+def _rounded(log_odds: np.ndarray) -> np.ndarray:
+    """Probabilities to six decimals, or to as many more as a rare event needs. Never 0 or 1."""
+    log_odds = log_odds.clip(-27, 27)
+    scale = 10 ** np.maximum(DIGITS, 2 - np.floor(np.log10(expit(-np.abs(log_odds)))))
+    return (expit(log_odds) * scale).round() / scale

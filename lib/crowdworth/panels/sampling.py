@@ -11,9 +11,10 @@ MOST_CELLS = 2_500_000
 
 def sample(panel: Panel) -> tuple[Panel, str]:
     """The most active forecasters on a spread of whole events, and a sentence saying so; or all, and ""."""
-    if panel.n_forecasters <= MOST_FORECASTERS and panel.n_forecasters * panel.n_resolved <= MOST_CELLS:
+    questions = panel.resolved if panel.n_resolved else panel.open
+    if panel.n_forecasters <= MOST_FORECASTERS and panel.n_forecasters * len(questions) <= MOST_CELLS:
         return panel, ""
-    history = panel.only(panel.forecasts["question"].isin(panel.resolved.index))
+    history = panel.only(panel.forecasts["question"].isin(questions.index))
     part = history.only(history.forecasts["forecaster"].isin(most_active(history, MOST_FORECASTERS)))
     questions = part.questions.sort_index()
     events = event_numbers(questions["event"], len(questions))
@@ -21,11 +22,12 @@ def sample(panel: Panel) -> tuple[Panel, str]:
     turn = np.random.default_rng(0).permutation(len(set(events)))[events]
     fits = np.bincount(turn).cumsum() * part.n_forecasters <= MOST_CELLS
     part = part.only(part.forecasts["question"].isin(questions.index[fits[turn] | (turn == 0)]))
-    if (part.n_forecasters, part.n_resolved) == (history.n_forecasters, history.n_resolved):
+    if len(part.forecasts) == len(history.forecasts):
         return history, ""
     return part, (
         f"The file is large, so this uses a sample: the {part.n_forecasters:,} most active forecasters, "
-        f"on {part.n_resolved:,} of the {history.n_resolved:,} resolved questions."
+        f"on {len(part.questions):,} of the {len(history.questions):,} "
+        f"{'resolved' if panel.n_resolved else 'open'} questions."
     )
 
 

@@ -1,7 +1,9 @@
 """The interface that every pool shares. Input is checked here, once, so the pools see clean log odds."""
 
+import warnings
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
@@ -12,6 +14,10 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 # A forecast of 0 or 1 would veto everyone else's, so probabilities stop this far from certainty.
 CLIP = 0.001
+
+
+class NewForecasterWarning(UserWarning):
+    """A column that `fit` never saw is being pooled. It may be no forecaster, but a leftover outcome."""
 
 
 class Pool(ClassifierMixin, BaseEstimator):
@@ -46,25 +52,26 @@ class Pool(ClassifierMixin, BaseEstimator):
         events : array of shape (n_questions,), optional
             Questions with the same label are related, and count as one piece of history.
         """
-        names = _column_names(X)
-        forecasts = self._as_log_odds(X)
-        classes, outcomes = binary_outcomes(y)
-        events = None if events is None else column_or_1d(np.asarray(events, dtype=object))
+        names, forecasts = column_names(X), self._as_log_odds(self._checked(X))
+        (classes, outcomes), events = binary_outcomes(y), event_labels(events)
         check_consistent_length(forecasts, outcomes, events)
         self._learn(forecasts, outcomes, events)
-        self.classes_, self.n_features_in_ = classes, forecasts.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if names is not None:
-            self.feature_names_in_ = names
-        return self
+        return self._fitted_to(classes, forecasts.shape[1], names)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Pooled log odds, of shape (n_questions,).
 
         A data frame's columns are matched by name: an absent forecaster is a gap, and a new one is
-        pooled as someone with no history.
+        pooled, with a warning, as someone with no history.
         """
-        return self._pool(self._aligned(X))
+        check_is_fitted(self)
+        names, known = column_names(X), getattr(self, "feature_names_in_", None)
+        values = self._checked(X)
+        places = self._places(names, values.shape[1], known, self.n_features_in_)
+        if not np.array_equal(places, np.arange(self.n_features_in_)):
+            given, values = values, np.full((len(values), max(places.max() + 1, self.n_features_in_)), np.nan)
+            values[:, places] = given
+        return self._pool(self._as_log_odds(values))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities of no and yes, of shape (n_questions, 2)."""
@@ -76,43 +83,57 @@ class Pool(ClassifierMixin, BaseEstimator):
         likelier = (self.decision_function(X) > 0).astype(int)
         return self.classes_[likelier]
 
-    def _as_log_odds(self, X: ArrayLike) -> np.ndarray:
+    def _fitted_to(self, classes: np.ndarray, forecasters: int, names: np.ndarray | None) -> Self:
+        self.classes_, self.n_features_in_ = classes, forecasters
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = names
+        return self
+
+    def _checked(self, X: Any) -> np.ndarray:
+        if nw.dependencies.is_into_dataframe(X) and not nw.dependencies.is_pandas_dataframe(X):
+            X = nw.from_native(X).select(nw.all().cast(nw.Float64)).to_numpy()
         values = check_array(
             X, dtype=np.float64, ensure_all_finite="allow-nan", ensure_min_samples=0, estimator=self
         )
-        if self.log_odds:
-            return values
-        outside = (values < 0) | (values > 1)
-        if outside.any():
+        if not self.log_odds and (outside := (values < 0) | (values > 1)).any():
             row, column = np.argwhere(outside)[0]
             raise ValueError(
                 f"X must hold probabilities from 0 to 1, but row {row}, column {column} is "
                 f"{values[row, column]:g}. Divide percentages by 100; for log odds, pass log_odds=True."
             )
+        return values
+
+    def _as_log_odds(self, values: np.ndarray) -> np.ndarray:
+        if self.log_odds:
+            return values
         result = values.clip(CLIP, 1 - CLIP)
         # In place and in blocks, since the table may fill much of the memory.
         for block in np.array_split(result, 1 + result.size // 50_000):
             np.log(block / (1 - block), out=block)
         return result
 
-    def _aligned(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        names, known = _column_names(X), getattr(self, "feature_names_in_", None)
-        if names is not None and known is not None:
-            if np.array_equal(names, known):
-                return self._as_log_odds(X)
-            seen = set(known)
-            newcomers = [name for name in names if name not in seen]
-            if len(newcomers) == len(names):
-                raise ValueError(f"X has none of the forecasters seen in fit, such as {known[0]!r}.")
-            return self._as_log_odds(X.reindex(columns=[*known, *newcomers]))
-        forecasts = self._as_log_odds(X)
-        if forecasts.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {forecasts.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input. Use data frames to match forecasters by name."
+    def _places(
+        self, names: np.ndarray | None, width: int, known: np.ndarray | None, count: int
+    ) -> np.ndarray:
+        """Where each column belongs among `count` known forecasters. New ones come after them."""
+        if names is None or known is None:
+            if width != count:
+                raise ValueError(
+                    f"X has {width} features, but {type(self).__name__} is expecting {count} features as "
+                    "input. Use data frames to match forecasters by name."
+                )
+            return np.arange(width)
+        place = {name: at for at, name in enumerate(known)}
+        new = [name for name in names if name not in place]
+        if len(new) == width:
+            raise ValueError(f"X has none of the forecasters seen in fit, such as {known[0]!r}.")
+        if new:
+            message = (
+                f"fit never saw {new[:5]}, so they are pooled as new forecasters. Drop any that are not."
             )
-        return forecasts
+            warnings.warn(message, NewForecasterWarning, stacklevel=3)
+        return np.array([place.setdefault(name, len(place)) for name in names])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -123,12 +144,31 @@ class Pool(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _column_names(X: Any) -> np.ndarray | None:
-    if not hasattr(X, "reindex") or not hasattr(X, "columns"):
+def column_names(X: Any) -> np.ndarray | None:
+    """Those of a pandas, Polars or Arrow table."""
+    if not nw.dependencies.is_into_dataframe(X):
         return None
-    if X.columns.has_duplicates:
-        raise ValueError(f"Two columns of X are both named {X.columns[X.columns.duplicated()][0]!r}.")
-    return np.asarray(X.columns, dtype=object)
+    try:
+        names = nw.from_native(X).columns
+    except nw.exceptions.DuplicateError as error:
+        given = list(getattr(X, "column_names", None) or X.columns)
+        raise ValueError(f"Two columns of X are both named {max(given, key=given.count)!r}.") from error
+    return np.fromiter(names, object, len(names))
+
+
+def event_labels(events: ArrayLike | None) -> np.ndarray | None:
+    """Refuse what are plainly weights: other estimators take those in this place."""
+    if events is None:
+        return None
+    numbers = np.asarray(events)
+    if numbers.dtype.kind == "f" and (
+        (np.nan_to_num(numbers) % 1).any() or (numbers == 1).all() & (numbers.size > 1)
+    ):
+        raise ValueError(
+            "The third argument is `events`, which labels related questions, but these look like weights. "
+            "CrowdPool takes those as sample_weight=."
+        )
+    return column_or_1d(np.asarray(events, dtype=object))
 
 
 def binary_outcomes(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from crowdworth.panels.pooling import Pooled, Predicted
 _OPENINGS = {
     "pooled.csv": r"question,probability,n_forecasters,n_effective\n",
     "left-out.csv": r"line,question,forecaster,reason\n",
-    "forecasters.csv": r"forecaster,group,group_size,stability,weight,resolved,open,log_loss,note\n",
+    "forecasters.csv": r"forecaster,group,group_size,stability,weight,resolved,open,log_loss,note[,\n]",
     "model.json": r"\{format:crowdworth-model,",
     "report.html": r"(?s)<!doctype html>.*<title>Crowd report: ",
 }

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from crowdworth.figures.calibration import calibration
 from crowdworth.figures.crowd import backtest_chart, correlation_map
+from crowdworth.figures.timeline import timeline
 from crowdworth.panels.backtesting import Backtest
 from crowdworth.panels.pooling import Pooled
 
@@ -27,16 +28,21 @@ _QUESTIONS_PER_BIN = 20
 
 
 def pictures(pooled: Pooled) -> dict[str, str]:
-    """A data URL for each of `map`, `calibration` and `backtest` that there is the data to draw."""
+    """A data URL for each of `map`, `time`, `calibration` and `backtest` that there is the data to draw."""
     figures = {}
     with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
         # Our font only measures the names.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        if np.isfinite(
-            pooled.correlations.to_numpy(float)[np.triu_indices(len(pooled.correlations), 1)]
-        ).any():
+        if (
+            not pooled.pool.too_early_
+            and np.isfinite(
+                pooled.correlations.to_numpy(float)[np.triu_indices(len(pooled.correlations), 1)]
+            ).any()
+        ):
             groups = pooled.forecasters.set_index("forecaster")["group"]
             figures["map"] = correlation_map(pooled.correlations, groups, width=_WIDTH)
+        if len(pooled.counts_over_time):
+            figures["time"] = timeline(pooled.counts_over_time, pooled.weights_over_time, width=_WIDTH)
         if pooled.backtest:
             figures["calibration"] = _calibration(pooled.backtest)
             figures["backtest"] = backtest_chart(pooled.backtest, width=_WIDTH)

@@ -5,6 +5,7 @@ from math import isfinite
 UNKNOWN = "–"
 # A group less stable than this is called doubtful.
 STEADY = 0.5
+WITHOUT_OUTCOMES = "assuming that the forecasters are calibrated and that yes and no are about as common"
 
 
 def percent(probability: float) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from crowdworth.panels.backtesting import Backtest
 from crowdworth.panels.panel import Panel, listed
 from crowdworth.panels.pooling import Pooled, Predicted
-from crowdworth.report.printing import STEADY, percent
+from crowdworth.report.printing import STEADY, WITHOUT_OUTCOMES, percent
 
 _GROUPS_SHOWN, _QUESTIONS_SHOWN = 5, 5
 
@@ -63,21 +63,23 @@ def backtest_summary(tested: Backtest, panel: Panel) -> list[str]:
 
 
 def _crowd(result: Pooled) -> list[str]:
-    if not result.panel.n_resolved:
-        return []
+    tested = (
+        f"{result.backtest.conclusion} {result.sample}" if result.backtest else f"none. {result.no_backtest}"
+    )
+    backtest = [f"Backtest: {tested.strip()}"] if result.panel.n_resolved else []
+    if result.pool.too_early_:
+        return ["It is too early to count independent forecasts, or to name groups.", *backtest]
     lower, upper = result.interval
     interval = "" if isnan(lower) or result.sample else f" (90% interval {lower:.1f} to {upper:.1f})"
+    assuming = "" if result.panel.n_resolved else f", {WITHOUT_OUTCOMES}"
     members = result.forecasters.query("group_size > 1").groupby("group")
     doubts = members["stability"].min().lt(STEADY).map({True: " (doubtful)", False: ""})
     groups = members["forecaster"].agg(listed).astype("str") + doubts.astype("str")
     more = f"; and {len(groups) - _GROUPS_SHOWN:,} more groups" * (len(groups) > _GROUPS_SHOWN)
-    tested = (
-        f"{result.backtest.conclusion} {result.sample}" if result.backtest else f"none. {result.no_backtest}"
-    )
     return [
-        f"Independent forecasts: {result.pool.n_effective_:.1f}{interval}.",
+        f"Independent forecasts: {result.pool.n_effective_:.1f}{interval}{assuming}.",
         f"Err together: {'; '.join(groups.head(_GROUPS_SHOWN))}{more}."
         if len(groups)
-        else "No group was found. Weak ties, or ties between those who share few questions, can be missed.",
-        f"Backtest: {tested.strip()}",
+        else "No group was found. Weak ties can be missed.",
+        *backtest,
     ]

@@ -71,4 +71,5 @@ def _predict(case: str) -> dict[str, np.ndarray]:
 def _count(pool: CrowdPool, past: worlds.Questions, forecasts: np.ndarray) -> np.ndarray:
     halves = pool.resample(past.forecasts, past.outcomes, past.events, resamples=_RESAMPLES)
     overall = [pool.n_effective_, *halves.interval, pool.shared_overlap_, halves.stability.mean()]
-    return np.concatenate([overall, pool.effective_counts(forecasts), pool.groups_])
+    # A history too short for an interval gets NaN, which JSON cannot hold.
+    return np.concatenate([np.nan_to_num(overall), pool.effective_counts(forecasts), pool.groups_])

@@ -10,7 +10,7 @@ ROLES = ("question", "forecaster", "probability", "outcome", "forecast_at", "res
 # Together these keep a run under about 12 GB of memory.
 MOST_BYTES = 1_000_000_000
 MOST_ROWS = 10_000_000
-MOST_FORECASTERS = 10_000
+MOST_FORECASTERS = 100_000
 MOST_CELLS = 250_000_000
 
 

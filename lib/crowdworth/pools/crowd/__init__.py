@@ -1,5 +1,7 @@
-"""`CrowdPool` and its insides. `model.py` gives the order in which they are fitted."""
+"""`CrowdPool` and its insides. `fitting.py` gives the order in which they are learned."""
 
 from crowdworth.pools.crowd.estimator import CrowdPool, LittleHistoryWarning
+from crowdworth.pools.crowd.model import Guarded
+from crowdworth.pools.crowd.traits import Change
 
-__all__ = ["CrowdPool", "LittleHistoryWarning"]
+__all__ = ["Change", "CrowdPool", "Guarded", "LittleHistoryWarning"]

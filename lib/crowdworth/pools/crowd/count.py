@@ -6,13 +6,11 @@ from typing import Self
 import numpy as np
 
 from crowdworth.pools.crowd.clustering import fit_tree
-from crowdworth.pools.crowd.residuals import Residuals
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.crowd.history import DOZEN
+from crowdworth.pools.crowd.pairs import Pairs
+from crowdworth.pools.crowd.residuals import LEAST_SKILL, Residuals
 from crowdworth.pools.crowd.tree import Tree
-
-_LEAST_TYPICAL_SKILL = 0.3
-# Nobody is called a guesser on fewer than 4 / 0.1 = 40 balanced questions.
-_MOST_NOISE = 0.1
+from crowdworth.pools.sparse import SparseTable
 
 
 @dataclass(frozen=True)
@@ -23,40 +21,57 @@ class Count:
     tree: Tree
 
     @classmethod
-    def fit(cls, residuals: Residuals, everyone: Tree | None = None) -> Self:
-        """`everyone` is the tree over all voices, if that is at hand."""
-        informed = np.flatnonzero(residuals.answers.any(axis=1) & ~_guessing(residuals))
-        if everyone is not None and len(informed) == len(everyone.source):
-            return cls(informed, everyone)
-        among = np.ix_(informed, informed)
-        return cls(informed, fit_tree(residuals.correlations[among], residuals.shared[among]))
+    def fit(cls, pairs: Pairs, everyone: Tree, guessing: np.ndarray) -> Self:
+        """`everyone` is the tree over all voices."""
+        informed = np.flatnonzero(~guessing)
+        return cls(informed, everyone if len(informed) == len(guessing) else fit_tree(pairs.among(informed)))
 
     def counts(self, table: SparseTable) -> np.ndarray:
         """1'R⁻¹1 over each question's informed voices. Any answer at all counts as at least one."""
         among = table.columns_at(self.informed)
+        if len(among.values) == among.height * among.width:
+            return np.maximum(self.tree.independence().sum(), 1) * (table.answered > 0)
         ones = np.ones(len(among.values))
         return np.maximum(among.sums(self.tree.solve_rows(among, ones)), table.answered > 0)
 
-    def total(self, voices: int) -> float:
+    @property
+    def total(self) -> float:
         """The count when everyone answers."""
-        return float(self.counts(SparseTable.from_dense(np.zeros((1, voices))))[0])
+        return max(float(self.tree.independence().sum()), 1.0)
 
-    def groups(self, voices: int) -> np.ndarray:
-        """A label for each voice. The uninformed stand alone."""
-        labels = -1 - np.arange(voices)
+    def groups(self, everyone: Tree) -> np.ndarray:
+        """A label for each voice. The uninformed can be grouped only with one another."""
+        labels = -1 - everyone.groups()
         labels[self.informed] = self.tree.groups()
         return labels
 
 
-def _guessing(residuals: Residuals) -> np.ndarray:
-    """Whether each voice's record is likelier with no skill than with a skill like the crowd's."""
-    skill, noise = np.diff(residuals.means)[:, 0] / np.sqrt(residuals.variances), residuals.gap_noise
+def uninformed(residuals: Residuals, pairs: Pairs, everyone: Tree) -> np.ndarray:
+    """Whether each voice has no record, or one that shows no skill and no tie to anyone who has some."""
+    unheard = ~residuals.answers.any(axis=1) & (pairs.answers < DOZEN)
+    guessing, groups = _without_skill(residuals, everyone), everyone.groups()
+    # Someone who shares a skilled voice's errors helps to cancel them.
+    return unheard | (guessing & ~np.isin(groups, groups[~guessing & ~unheard]))
+
+
+def _without_skill(residuals: Residuals, tree: Tree) -> np.ndarray:
+    skill, noise = residuals.skills, residuals.gap_noise
+    heard = residuals.answers.min(axis=1) > 0
+    if not heard.any():
+        return heard
+    # Together, a crowd shows its lack of skill long before any member does.
+    say = heard / noise / np.sum(heard / noise)
+    mean, scaled = say @ skill, say * np.sqrt(noise) * heard
+    error = np.sqrt(scaled @ tree.multiply(tree.shared, tree.own, scaled))
+    someone = np.abs(skill / np.sqrt(noise)).max() > np.sqrt(2 * np.log(100 * heard.sum()))
+    if not someone and abs(mean) < 3 * error and mean < LEAST_SKILL - 2 * error:
+        return residuals.answers.max(axis=1) > 0
     evident = (skill.clip(min=0) ** 2 - noise).clip(min=0)
-    say = evident / (noise + 0.1)
-    typical = max(say @ np.sqrt(evident) / max(say.sum(), 1e-9), _LEAST_TYPICAL_SKILL)
+    say = evident / (noise + LEAST_SKILL**2)
+    typical = max(say @ np.sqrt(evident) / max(say.sum(), 1e-9), LEAST_SKILL)
     variance = noise + (typical / 3) ** 2
     as_informed = (skill - typical) ** 2 / variance + np.log(variance)
     as_guessing = skill**2 / noise + np.log(noise)
     # A short record convicts nobody, and someone who is reliably wrong knows something.
     clear = (typical - skill > 3 * np.sqrt(noise)) & (np.abs(skill) < 4 * np.sqrt(noise))
-    return (noise < _MOST_NOISE) & clear & (as_guessing < as_informed)
+    return (noise < LEAST_SKILL**2) & clear & (as_guessing < as_informed)

@@ -1,28 +1,26 @@
-"""The pool for real crowds: gaps, copies, unequal skill, miscalibration and shared evidence."""
+"""The pool for real crowds: gaps, copies, unequal skill, miscalibration, shared evidence and change."""
 
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from crowdworth.files import write_whole
-from crowdworth.pools.base import Pool, binary_outcomes
-from crowdworth.pools.crowd.history import History
-from crowdworth.pools.crowd.model import Model
+from crowdworth.pools.base import Pool, binary_outcomes, column_names
+from crowdworth.pools.crowd.arguments import as_history
+from crowdworth.pools.crowd.fitting import fit_model
+from crowdworth.pools.crowd.history import DOZEN, History
+from crowdworth.pools.crowd.memory import remembered
+from crowdworth.pools.crowd.model import Guarded, Model
+from crowdworth.pools.crowd.pairs import Pairs
 from crowdworth.pools.crowd.resampling import Resampled, resample
-from crowdworth.pools.crowd.residuals import Residuals
 from crowdworth.pools.crowd.storage import SavedPool, read_saved
-from crowdworth.pools.events import event_numbers
-
-# Below this many balanced questions, the fixed rule still outweighs what was learned.
-SHORT_HISTORY = 15
-# Log odds past this are certainty in double precision, and would only overflow the variances.
-_MOST_LOG_ODDS = 36.0
+from crowdworth.pools.sparse import SparseTable
 
 
 class LittleHistoryWarning(UserWarning):
@@ -45,10 +43,14 @@ class CrowdPool(Pool):
     n_effective_ : float
         The effective number of independent forecasts when everyone answers. Copies, guessers and those
         with no history add nothing, and it is never below 1.
+    usual_count_ : float
+        The same among those who answered a typical resolved question. One with fewer is pooled less boldly.
+    too_early_ : bool
+        Whether there were under a dozen questions to count from. If so, no group is named.
     groups_ : ndarray of shape (n_forecasters,)
         A label shared by forecasters whose errors go together, beyond what everyone shares.
     weights_ : ndarray of shape (n_forecasters,)
-        How far the pooled log odds move with each forecaster's, when everyone answers and agrees.
+        About how far the pooled log odds move with each forecaster's, when everyone answers near 50%.
     shared_overlap_ : float
         The correlation of errors that all the informed forecasters have in common.
     voices_ : ndarray of shape (n_forecasters,)
@@ -57,52 +59,118 @@ class CrowdPool(Pool):
         Whose record clearly shows no skill.
     newcomers_ : ndarray of bool, of shape (n_forecasters,)
         Who has no record.
+    changes_ : list
+        What was forgotten, and why: the `voice` (a label of `voices_`, or None for the crowd), the `time`
+        (in seconds since 1970 if `times` were dates; infinite for the open questions), the `trait` that
+        changed, and its `size` in standard deviations.
     blend_ : dict
-        The coefficient of each reading (evidence, record, geometric, mean, median), and the intercept.
+        The coefficient of each reading (evidence, record, geometric, mean, median, tail), and the intercept.
+    held_out_ : ndarray of shape (n_questions,)
+        Log odds for the questions given to `fit`, from readings that had not seen them; NaN if untested.
+        It is empty after `load`.
     note_ : str
         Says so if there was too little to learn from; otherwise empty.
     """
 
-    def _learn(self, forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray | None) -> None:
-        self._adopt(Model.fit(self._bounded(forecasts), outcomes, event_numbers(events, len(outcomes))))
+    def fit(
+        self,
+        X: ArrayLike | SparseTable,
+        y: ArrayLike,
+        events: ArrayLike | None = None,
+        *,
+        times: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        unresolved: ArrayLike | SparseTable | None = None,
+    ) -> Self:
+        """Learn from resolved questions.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n_questions, n_forecasters)
+            Forecasts, with NaN where a forecaster gave none.
+        y : array of shape (n_questions,)
+            Outcomes: 0 and 1, or two other labels, of which `X` forecasts the one that sorts last.
+        events : array of shape (n_questions,), optional
+            Questions with the same label are related, and count as one piece of history.
+        times : array of shape (n_questions,), optional
+            When each was forecast, as dates or numbers. The pool then follows change. A gap counts as oldest.
+        sample_weight : array of shape (n_questions,), optional
+            How much each should count, relative to the others.
+        unresolved : array or data frame of shape (n_open, n_forecasters), optional
+            Forecasts on the questions now open. They show who has changed and, while few have resolved, who
+            echoes whom.
+        """
+        (table, names), (classes, outcomes) = self._table(X), binary_outcomes(y)
+        current = None if unresolved is None else self._aligned(unresolved, names, table.width)
+        history = as_history(table, outcomes, events, times, sample_weight, current)
+        model, held_out = fit_model(history.rows(history.weights > 0), bool(self.log_odds))
+        self._adopt(model)
+        self.held_out_ = np.full(len(history.weights), np.nan)
+        self.held_out_[history.weights > 0] = held_out
+        self.held_out_ = self.held_out_[: len(outcomes)]
         if self.note_:
-            warnings.warn(self.note_, LittleHistoryWarning, stacklevel=3)
+            warnings.warn(self.note_, LittleHistoryWarning, stacklevel=2)
+        return self._fitted_to(classes, table.width, names)
 
-    def _pool(self, forecasts: np.ndarray) -> np.ndarray:
-        return self.model_.log_odds(self._bounded(forecasts))
+    def decision_function(self, X: ArrayLike | SparseTable) -> np.ndarray:
+        """Pooled log odds, of shape (n_questions,). Each row is pooled by itself.
 
-    def effective_counts(self, X: ArrayLike) -> np.ndarray:
+        A data frame's columns are matched by name: an absent forecaster is a gap, and a new one is
+        pooled, with a warning, as someone with no history.
+        """
+        table = self._asked(X)
+        return self.model_.log_odds(table)
+
+    def guarded(self, X: ArrayLike | SparseTable) -> Guarded:
+        """Pool a set of open questions, withholding what was learned if they do not look like the record.
+
+        The commands and the table functions pool this way.
+        """
+        table = self._asked(X)
+        guarded = self.model_.guarded(table)
+        return guarded._replace(changes=self._relabelled(guarded.changes))
+
+    def effective_counts(self, X: ArrayLike | SparseTable) -> np.ndarray:
         """The effective number of independent forecasts among those who answered each question."""
-        forecasts = self._aligned(X)
-        return self.model_.counts(forecasts)
+        table = self._asked(X)
+        return self.model_.count.counts(self.model_.heard(table))
 
     def resample(
         self,
-        X: ArrayLike,
+        X: ArrayLike | SparseTable,
         y: ArrayLike,
         events: ArrayLike | None = None,
         *,
         resamples: int = 100,
         level: float = 0.9,
         seed: int = 0,
+        **as_in_fit: Any,
     ) -> Resampled:
         """An interval for `n_effective_`, and each group's stability. Give it the data that `fit` had."""
         if resamples < 2 or not 0 < level < 1:
             raise ValueError("resamples must be at least 2, and level between 0 and 1.")
-        history = self._history(X, y, events)
+        history = self._history(X, y, events, **as_in_fit)
         return resample(self.model_, history, resamples, level, seed)
 
     def error_correlations(
-        self, X: ArrayLike, y: ArrayLike, events: ArrayLike | None = None, *, among: ArrayLike | None = None
+        self,
+        X: ArrayLike | SparseTable,
+        y: ArrayLike,
+        events: ArrayLike | None = None,
+        *,
+        among: ArrayLike | None = None,
+        **as_in_fit: Any,
     ) -> np.ndarray:
         """The correlations that chose `groups_`; NaN for a pair who share too few questions.
 
         Give it the data that `fit` had. `among` picks forecasters by position.
         """
-        history, labels = self._history(X, y, events), self.model_.voices.labels
+        history, labels = self._history(X, y, events, **as_in_fit), self.model_.voices.labels
         voices, at = np.unique(labels if among is None else labels[np.asarray(among)], return_inverse=True)
-        residuals = Residuals.of(replace(history, table=history.table.columns_at(voices)))
-        return np.where(residuals.shared > 1, residuals.correlations, np.nan)[np.ix_(at, at)]
+        pairs = Pairs.of(replace(history, table=history.table.columns_at(voices)), np.arange(len(voices)))
+        correlations = np.where(pairs.shared > 1, pairs.correlations, np.nan)
+        np.fill_diagonal(correlations, np.where(pairs.answers > 0, 1, np.nan))
+        return correlations[np.ix_(at, at)]
 
     def to_json(self) -> str:
         """The fitted pool, in the versioned format that `load` reads."""
@@ -118,39 +186,63 @@ class CrowdPool(Pool):
     def load(cls, path: Path | str) -> Self:
         """Read a pool that `save` wrote. Nothing in the file is executed."""
         saved = read_saved(Path(path))
-        pool = cls(log_odds=saved.log_odds)
+        pool, names = cls(log_odds=saved.log_odds), saved.forecasters.name
         pool._adopt(saved.model())
-        pool.classes_, pool.n_features_in_ = np.array(saved.classes), len(pool.groups_)
-        if saved.forecasters.name is not None:
-            pool.feature_names_in_ = np.array(saved.forecasters.name, dtype=object)
-        return pool
+        pool.held_out_ = np.zeros(0)
+        known = None if names is None else np.array(names, dtype=object)
+        return pool._fitted_to(np.array(saved.classes), len(pool.groups_), known)
 
-    def _history(self, X: ArrayLike, y: ArrayLike, events: ArrayLike | None) -> History:
-        forecasts, (_, outcomes) = self._aligned(X)[:, : self.n_features_in_], binary_outcomes(y)
-        check_consistent_length(forecasts, outcomes, events)
-        return self.model_.history(self._bounded(forecasts), outcomes, event_numbers(events, len(outcomes)))
+    def _table(self, X: Any) -> tuple[SparseTable, np.ndarray | None]:
+        if isinstance(X, SparseTable):
+            return X, X.names
+        names = column_names(X)
+        return SparseTable.from_dense(self._checked(X)), names
+
+    def _aligned(self, X: Any, known: np.ndarray | None, count: int) -> SparseTable:
+        table, names = self._table(X)
+        places = self._places(names, table.width, known, count)
+        if np.array_equal(places, np.arange(count)):
+            return table
+        return replace(table, columns=places.take(table.columns), width=max(places.max() + 1, count))
+
+    def _asked(self, X: Any) -> SparseTable:
+        check_is_fitted(self)
+        return self._aligned(X, getattr(self, "feature_names_in_", None), self.n_features_in_)
+
+    def _history(self, X: Any, y: ArrayLike, events: Any, unresolved: Any = None, **more: Any) -> History:
+        """The questions as the fit saw them when it measured the correlations."""
+        table, current = self._asked(X), None if unresolved is None else self._asked(unresolved)
+        table = table.columns_at(np.arange(self.n_features_in_))
+        said = as_history(table, binary_outcomes(y)[1], events, unresolved=current, **more)
+        return remembered(said.weighed(self.model_.heard(said.table)), self.model_.changes)
 
     def _adopt(self, model: Model) -> None:
-        voices, count = model.voices, model.count
+        labels, count = model.voices.labels, model.count
         self.model_, self.weights_, self.note_ = model, model.weights(), _note(model)
-        self.n_effective_, self.shared_overlap_ = count.total(voices.count), float(count.tree.level[-1])
-        self.voices_ = pd.factorize(voices.labels)[0]
-        self.groups_ = pd.factorize(count.groups(voices.count)[voices.labels])[0]
-        self.newcomers_ = np.isin(voices.labels, model.readings.newcomers)
-        self.guessers_ = ~np.isin(voices.labels, count.informed) & ~self.newcomers_
-        self.blend_ = dict(model.blend)
+        self.n_effective_, self.shared_overlap_ = count.total, float(count.tree.level[-1])
+        self.voices_, self.too_early_ = pd.factorize(labels)[0], model.measured < DOZEN
+        groups = labels if self.too_early_ else count.groups(model.readings.evidence.tree)[labels]
+        self.groups_, self.blend_ = pd.factorize(groups)[0], dict(model.blend.coefficients)
+        self.newcomers_ = np.isin(labels, model.readings.newcomers) | (model.questions == 0)
+        self.guessers_ = ~np.isin(labels, count.informed) & ~self.newcomers_
+        self.changes_, self.usual_count_ = self._relabelled(model.changes), model.blend.count
 
-    def _bounded(self, forecasts: np.ndarray) -> np.ndarray:
-        return forecasts.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS) if self.log_odds else forecasts
+    def _relabelled(self, changes: list) -> list:
+        label = dict(zip(self.model_.voices.labels.tolist(), self.voices_.tolist(), strict=True))
+        return [change._replace(voice=label.get(change.voice)) for change in changes]
 
 
 def _note(model: Model) -> str:
     if not model.questions:
-        return "No question has resolved, so nothing was learned: forecasts are pooled by a fixed rule."
+        return (
+            "No question has resolved, so nothing was learned about skill: the pool stays near a fixed rule."
+        )
+    if model.sample_size >= DOZEN:
+        return ""
+    if any(change.voice is None for change in model.changes):
+        return "Little has resolved since the crowd changed, so the pool stays near a fixed rule."
     if not model.sample_size:
         return (
             "Every question resolved the same way. One outcome alone teaches little, so a fixed rule is used."
         )
-    if model.sample_size < SHORT_HISTORY:
-        return "The history is short, or nearly all one outcome, so the pool stays near a fixed rule."
-    return ""
+    return "The history is short, or nearly all one outcome, so the pool stays near a fixed rule."

@@ -1,162 +1,113 @@
-"""The study's model, loosened: log odds are normal given the outcome, with errors shared down a tree."""
+"""The study's model, loosened: given the outcome, log odds scatter with errors that are shared."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, logit
 
-from crowdworth.pools.crowd.clustering import fit_tree
-from crowdworth.pools.crowd.history import History
-from crowdworth.pools.crowd.residuals import Residuals
-from crowdworth.pools.crowd.shrinkage import shrink
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.crowd.history import FEW, History
+from crowdworth.pools.crowd.ideals import middles, skills, spreads
+from crowdworth.pools.crowd.overlaps import Overlaps
 from crowdworth.pools.crowd.tree import Tree
-from crowdworth.scoring import softplus
+from crowdworth.pools.sparse import SparseTable
 
-# The base rate is one half with this chance, and otherwise has normal log odds of this variance.
-_EVEN_ODDS, _BASE_RATE_VARIANCE = 0.9, 1.5
-# The prior chance that correlations outside the tree make the whole pool too bold, or too timid.
-_MISSCALED = 0.02
-# The prior odds that some merely guess while the rest are calibrated.
-_SOME_GUESS = 0.005
-_RIVAL_FREEDOM = 20
+# Degrees of freedom to try for Student's t. The last is also what normal errors are tested against.
+_FREEDOMS = (4, 8, 16)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Voice i reports `middle[i] + spread[i] · (skill[i] · (y − ½) + error[i])`, errors as in `tree`.
+    """Voice i reports `middle[i] + spread[i] · (skill[i] · (y − ½) + error[i])`.
 
     A calibrated voice has its skill equal to its spread, and its middle equal to `base_rate` (log odds).
-    The weights are R⁻¹·`pull`, where `pull` is the skill unless the tree is seen to miss something.
     """
 
     tree: Tree
+    correlations: Tree | Overlaps  # of the errors: the tree itself, unless it is seen to miss something
     spread: np.ndarray
     skill: np.ndarray
     middle: np.ndarray
     base_rate: float
-    pull: np.ndarray
+    freedom: float | None = None  # of the errors' t distribution; None if they are normal
 
     @classmethod
-    def fit(cls, history: History, residuals: Residuals) -> Self:
-        tree, outcomes = (
-            fit_tree(residuals.correlations, residuals.shared),
-            history.by_outcome.sum(axis=0) + 1e-6,
-        )
-        spread = _spreads(tree, residuals)
-        skill = _skills(tree, residuals, spread, outcomes)
-        answers = residuals.answers.sum(axis=1) + 2e-6
-        middles = (residuals.answers * (residuals.means - np.outer(skill * spread, [-0.5, 0.5]))).sum(
-            axis=1
-        ) / answers
-        rates, log_prior = _base_rates(*outcomes)
-        middle, chances = shrink(
-            tree, middles / spread, 1 / answers, 1 / outcomes.sum(), rates / spread[:, None], log_prior
-        )
-        fitted = cls(tree, spread, skill, middle * spread, float(chances @ rates), skill)
-        return replace(fitted, pull=fitted._corrected(history, answers))
+    def fit(cls, history: History, tree: Tree, correlations: Tree | Overlaps, trust: np.ndarray) -> Self:
+        residuals, outcomes = history.residuals, history.by_outcome.sum(axis=0) + 1e-6
+        spread = spreads(tree, residuals)
+        skill = skills(tree, residuals, spread, outcomes, trust)
+        fitted = cls(tree, correlations, spread, skill, *middles(tree, residuals, spread, skill, outcomes))
+        return fitted._with_voters(history) if are_votes(history.sampled().table) else fitted
 
-    def _corrected(self, history: History, answers: np.ndarray) -> np.ndarray:
-        """The skills to solve for, so that the weights allow for correlations that no tree can hold.
-
-        With the best weights, each voice's error covaries with the pool's by exactly their skill. Where the
-        record shows otherwise, take one step of iterative refinement toward it.
-        """
+    def with_tails(self, history: History) -> Self:
+        """With Student's t errors, if those fit these questions clearly better than normal ones."""
         table, weights = history.table, history.weights
-        errors, skills = self._errors(table, history.outcomes), self.skill.take(table.columns)
-        coefficients = self.tree.solve_rows(table, skills)
-        pooled = table.sums(coefficients * errors)
-        claimed, actual = weights @ table.sums(coefficients * skills) + 1e-6, weights @ pooled**2 + 1e-6
-        scale, questions = claimed / actual, weights.sum() + 2e-6
-        measured = (
-            self.skill + scale * self.skill - scale * (table.matrix(errors).T @ (weights * pooled)) / answers
-        )
-        variance = scale**2 * actual / questions
-        ideals = np.column_stack([self.skill, scale * self.skill])
-        return shrink(
-            self.tree,
-            measured,
-            variance / answers,
-            variance / questions,
-            ideals,
-            np.log([1 - _MISSCALED, _MISSCALED]),
-        )[0]
+        if are_votes(table):
+            return self
+        distances = self.distances(table, history.outcomes)
+        fits = [normal_fit(distances, table.answered, weights, freedom) for freedom in _FREEDOMS]
+        return replace(self, freedom=_FREEDOMS[np.argmin(fits)]) if min(fits) < -np.log(1000) else self
+
+    @classmethod
+    def assumed(cls, unresolved: History, tree: Tree) -> Self:
+        """With no outcome to go by: everyone is calibrated, and the usual consensus is the base rate."""
+        skill, centre = unresolved.residuals.calibrated_skills, unresolved.centre
+        return cls(tree, tree, skill, skill, np.full(len(skill), centre), centre)
+
+    def _with_voters(self, history: History) -> Self:
+        """A vote is worth its likelihood ratio, so independent voters add up just as Bayes' rule has it."""
+        votes = _vote_sizes(history.table)
+        voters, size = votes > 0, votes[votes > 0]
+        answers = history.residuals.answers[voters]
+        yeses = answers * (1 + history.residuals.means[voters] / size[:, None]) / 2
+        usual = (yeses.sum(axis=0) + np.array([0.25, 0.75])) / (answers.sum(axis=0) + 1)
+        on_no, on_yes = ((yeses + FEW * usual) / (answers + FEW)).T
+        # A voter of no skill at all would divide zero by zero.
+        on_yes = np.where(np.abs(on_yes - on_no) < 1e-6, on_no + 1e-6, on_yes)
+        slope = (logit(on_yes) - logit(on_no)) / (2 * size)
+        skill, spread, middle = self.skill.copy(), self.spread.copy(), self.middle.copy()
+        skill[voters] = np.sign(slope) * np.sqrt(2 * size * slope * (on_yes - on_no))
+        spread[voters], middle[voters] = skill[voters] / slope, size - np.log(on_yes / on_no) / slope
+        return replace(self, skill=skill, spread=spread, middle=middle)
 
     def standardised(self, table: SparseTable) -> np.ndarray:
         return (table.values - self.middle.take(table.columns)) / self.spread.take(table.columns)
 
-    def _errors(self, table: SparseTable, outcomes: np.ndarray) -> np.ndarray:
-        return self.standardised(table) - self.skill.take(table.columns) * table.spread(outcomes - 0.5)
+    def coefficients(self, table: SparseTable) -> np.ndarray:
+        """The weight of each standardised forecast, given who else answered."""
+        return self.correlations.solve_rows(table, self.skill.take(table.columns))
 
     def log_odds(self, table: SparseTable) -> np.ndarray:
         """Bayes' rule, for those who answered each question."""
-        coefficients = self.tree.solve_rows(table, self.pull.take(table.columns))
-        return self.base_rate + table.sums(coefficients * self.standardised(table))
-
-    def weights(self, absent: np.ndarray) -> np.ndarray:
-        """The coefficient of each voice's log odds when all answer but those at `absent`."""
-        own = self.tree.own
-        own[absent] = np.inf
-        solved, _ = self.tree.solve(self.tree.shared[:, None], own[:, None], self.pull[:, None])
-        return solved[:, 0] / self.spread
+        if self.freedom is None:
+            return self.base_rate + table.sums(self.coefficients(table) * self.standardised(table))
+        no, yes = (self.distances(table, np.full(table.height, y)) for y in (0, 1))
+        # Agreement far closer than usual is likelier to be an echo than a sign of an easy question.
+        floor = self.freedom - 2 + (table.answered / FEW - np.minimum(no, yes)).clip(min=0)
+        return self.base_rate + (self.freedom + table.answered) / 2 * np.log((floor + no) / (floor + yes))
 
     def distances(self, table: SparseTable, outcomes: np.ndarray) -> np.ndarray:
         """Each question's squared Mahalanobis distance from what its outcome would lead one to expect."""
-        errors = self._errors(table, outcomes)
-        return table.sums(errors * self.tree.solve_rows(table, errors)).clip(min=0)
+        errors = self.standardised(table) - self.skill.take(table.columns) * table.spread(outcomes - 0.5)
+        return table.sums(errors * self.correlations.solve_rows(table, errors)).clip(min=0)
 
 
-def normal_fit(distances: np.ndarray, answered: np.ndarray, weights: np.ndarray) -> float:
+def _vote_sizes(table: SparseTable) -> np.ndarray:
+    """For a voice that only ever says the same strong yes or no, its size in log odds; for others, 0."""
+    answers = table.answers.clip(min=1)
+    size, square = (table.column_sums(part) / answers for part in (np.abs(table.values), table.values**2))
+    return np.where((square - size**2 < 1e-9) & (size > 1.9), size, 0)
+
+
+def are_votes(table: SparseTable) -> bool:
+    return bool(np.mean(_vote_sizes(table) > 0) >= 0.5)
+
+
+def normal_fit(
+    distances: np.ndarray, answered: np.ndarray, weights: np.ndarray, freedom: float = _FREEDOMS[-1]
+) -> float:
     """The log likelihood ratio of normal errors against a Student's t, whose spread varies by question."""
-    distances = distances * (weights @ answered) / max(weights @ distances, 1e-9)
-    freedom, half = _RIVAL_FREEDOM, answered / 2
+    distances, half = distances * (weights @ answered) / max(weights @ distances, 1e-9), answered / 2
     rival = gammaln(freedom / 2 + half) - gammaln(freedom / 2) - half * np.log(freedom / 2 - 1)
     rival -= (freedom / 2 + half) * np.log1p(distances / (freedom - 2))
     return float(weights @ (-distances / 2 - rival))
-
-
-def _spreads(tree: Tree, residuals: Residuals) -> np.ndarray:
-    """Standard deviations, shrunk toward a common value on the log scale."""
-    logs, noise = np.log(residuals.variances) / 2, 1 / (2 * residuals.freedom + 2)
-    squared = tree.squared()
-    precision, _ = squared.solve(
-        noise.min() * squared.shared[:, None],
-        (noise - noise.min() * (1 - squared.own))[:, None],
-        np.ones((len(logs), 1)),
-    )
-    common = np.full((len(logs), 1), np.average(logs, weights=precision[:, 0].clip(min=1e-12)))
-    return np.exp(shrink(squared, logs, noise, noise.min(), common, np.zeros(1))[0])
-
-
-def _skills(tree: Tree, residuals: Residuals, spread: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-    """Gaps between the outcomes in units of spread, shrunk toward three ideals."""
-    gaps = np.where(residuals.answers.all(axis=1), np.diff(residuals.means)[:, 0] / spread, spread)
-    guessing = (gaps < spread / 2) & (spread / 2 > np.sqrt(residuals.gap_noise))
-    # Calibrated; equally skilled, and unlike only in confidence; or calibrated but for some who guess.
-    ideals = np.column_stack(
-        [spread, np.full(len(spread), np.exp(np.log(spread).mean())), spread * ~guessing]
-    )
-    # The last was picked to fit, so it pays for naming the guessers.
-    naming = gammaln(len(gaps) + 1) - gammaln(guessing.sum() + 1) - gammaln((~guessing).sum() + 1)
-    log_prior = np.array([0, 0, np.log(_SOME_GUESS) - naming])
-    # An error in the common spread moves the measured skill one way and its ideal the other.
-    spread_noise = 4 * np.mean(spread**2) * tree.squared().mean_correlation() / (2 * outcomes.sum() + 2)
-    return shrink(tree, gaps, residuals.gap_noise, (1 / outcomes).sum(), ideals, log_prior, spread_noise)[0]
-
-
-def _base_rates(no: float, yes: float) -> tuple[np.ndarray, np.ndarray]:
-    """Candidate base rates as log odds, with their log chances given the outcomes alone."""
-    noise = 1 / (yes + 0.5) + 1 / (no + 0.5)
-    variance = 1 / (1 / noise + 1 / _BASE_RATE_VARIANCE)
-    step = np.sqrt(variance)
-    grid = np.log((yes + 0.5) / (no + 0.5)) * variance / noise + step * np.arange(-2, 3)
-    prior = np.append(
-        _EVEN_ODDS,
-        (1 - _EVEN_ODDS)
-        * step
-        * np.exp(-(grid**2) / 2 / _BASE_RATE_VARIANCE)
-        / np.sqrt(2 * np.pi * _BASE_RATE_VARIANCE),
-    )
-    rates = np.append(0, grid)
-    return rates, np.log(prior) - yes * softplus(-rates) - no * softplus(rates)

@@ -16,20 +16,31 @@ def _from_version_1(old: dict) -> dict:
         ("evidence", "record", "geometric", "mean", "median", "intercept"),
         len(readings["record"]),
     )
+    blend = dict(zip(terms, model["blend"], strict=True))
     return {
         **{key: old[key] for key in ("format", "log_odds", "classes")},
         "version": 2,
         "questions": model["questions"],
         "sample_size": model["lessons"],
         "base_rate": evidence["base_rate"],
-        "blend": dict(zip(terms, model["blend"], strict=True)),
+        "measured": model["questions"],
+        # A pool that had learned nothing of boldness has no reason to clip a rare event.
+        "blend": blend | {"tail": float(model["lessons"] == 0)},
+        # Whatever boldness it learned must have come from at least that many independent forecasts.
+        "usual_count": max(1, sum(blend[term] for term in terms[1:-1])),
+        "doubt": 0,
+        "changes": [],
+        **dict.fromkeys(["freedom", "correlations", "profile"]),
         "forecasters": {
             "name": old["forecasters"],
             "voice": model["voices"]["labels"],
             "share": model["voices"]["shares"],
+            "zero": None if old["log_odds"] else [0.001] * len(model["voices"]["shares"]),
         },
         "voices": {
-            **{key: evidence[key] for key in ("middle", "spread", "skill", "pull")},
+            **{key: evidence[key] for key in ("middle", "spread")},
+            "skill": evidence["pull"],
+            "stack": [(0, 0, 0)] * voices,
             "record": readings["record"],
             "newcomer": _flags(readings["newcomers"], voices),
             "informed": _flags(model["census"]["informed"], voices),

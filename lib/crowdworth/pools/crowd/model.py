@@ -1,101 +1,94 @@
-"""`CrowdPool`'s fitted state, and the order in which it is learned."""
+"""`CrowdPool`'s fitted state, and what it makes of new forecasts."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from crowdworth.pools.crowd.blend import fit_blend
+from crowdworth.pools.crowd.blend import Blend, fixed_rule, mixed
 from crowdworth.pools.crowd.copies import Voices
 from crowdworth.pools.crowd.count import Count
-from crowdworth.pools.crowd.evidence import normal_fit
-from crowdworth.pools.crowd.history import History
+from crowdworth.pools.crowd.newcomers import NEWCOMER_SAY
+from crowdworth.pools.crowd.profile import Profile
 from crowdworth.pools.crowd.readings import Readings
-from crowdworth.pools.crowd.residuals import Residuals
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.crowd.scale import as_log_odds, beyond_the_clip
+from crowdworth.pools.crowd.stack import stack_slopes
+from crowdworth.pools.crowd.traits import Change
+from crowdworth.pools.sparse import SparseTable
 
-FOLDS = 5
-# Six coefficients need no more held-out questions than this, so a long history skips its later folds.
-_ENOUGH_HELD_OUT = 1_500
+
+class Guarded(NamedTuple):
+    """What `CrowdPool.guarded` makes of a set of open questions.
+
+    Attributes
+    ----------
+    log_odds : ndarray of shape (n_questions,)
+        The pooled forecasts.
+    withheld : float
+        From 0 to 1: how far the learned corrections gave way to the fixed rule.
+    changes : list
+        Why, in the form of `CrowdPool.changes_`.
+    """
+
+    log_odds: np.ndarray
+    withheld: float
+    changes: list[Change]
 
 
 @dataclass(frozen=True)
 class Model:
+    zeros: np.ndarray | None  # what each forecaster means by 0; None if they give log odds
     voices: Voices
     readings: Readings
     count: Count
-    blend: dict[str, float]
+    blend: Blend
+    profile: Profile | None
+    changes: list[Change]
     questions: int
     sample_size: float
+    measured: float  # the number of questions behind the correlations
 
-    @classmethod
-    def fit(cls, forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray) -> Self:
-        voices, history, residuals = _merge_copies(forecasts, outcomes, events)
-        readings = Readings.fit(history, residuals)
-        count = Count.fit(residuals, readings.evidence.tree)
-        del residuals  # Its matrices are the bulk of a large crowd's memory.
-        blend = _cross_fitted_blend(history, count)
-        return cls(voices, readings, count, blend, len(history.outcomes), history.sample_size)
+    def heard(self, said: SparseTable) -> SparseTable:
+        """The voices' log odds."""
+        return self.voices.heard(as_log_odds(said, self.zeros))
 
-    def log_odds(self, forecasts: np.ndarray) -> np.ndarray:
+    def log_odds(self, said: SparseTable) -> np.ndarray:
         """A question that nobody answered gets the base rate."""
-        table = self.voices.heard(SparseTable.from_dense(forecasts))
-        pooled = self._blended(self.readings.of(table)) + self.blend["intercept"]
+        table = self.heard(said)
+        pooled = self.blend.log_odds(table, self._read(self.readings, said, table), self.count.counts(table))
         return np.where(
             table.answered > 0, pooled, self.readings.evidence.base_rate if self.sample_size else 0
         )
 
-    def counts(self, forecasts: np.ndarray) -> np.ndarray:
-        return self.count.counts(self.voices.heard(SparseTable.from_dense(forecasts)))
+    def guarded(self, said: SparseTable) -> Guarded:
+        """The same, but as far as these questions seem unlike the record, by the fixed rule."""
+        pooled, table = self.log_odds(said), self.heard(said)
+        if self.profile is None:
+            return Guarded(pooled, 0.0, [])
+        known, record = table.columns_at(np.arange(self.voices.count)), self.readings.record.copy()
+        changes, withheld = self.profile.suspects(known, record), 1.0
+        for change in changes:
+            record[change.voice] = NEWCOMER_SAY * np.median(self.readings.record)
+        if not changes:
+            shift, withheld = self.profile.shift(known)
+            # Less than an even chance is not acted on, so that questions seldom affect one another.
+            if withheld < 0.5 or not self.sample_size:
+                return Guarded(pooled, 0.0, [])
+            changes = [shift]
+        cautious = fixed_rule(self._read(replace(self.readings, record=record), said, table))
+        return Guarded(mixed(pooled, cautious, withheld), withheld, changes)
 
     def weights(self) -> np.ndarray:
         """Each forecaster's part of their voice's weight."""
-        labels, shares = self.voices.labels, self.voices.shares
-        return (self._blended(self.readings.weights()) / np.bincount(labels, shares))[labels] * shares
+        blend, labels, shares = self.blend, self.voices.labels, self.voices.shares
+        by_reading = self.readings.weights()
+        learned = stack_slopes(blend.stack) + sum(
+            blend.coefficients[name] * by_reading[name] for name in by_reading
+        )
+        fixed = fixed_rule(by_reading | {"tail": np.zeros(len(learned))})
+        return ((learned + blend.doubt * (fixed - learned)) / np.bincount(labels, shares))[labels] * shares
 
-    def history(self, forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray) -> History:
-        """These questions as the fit saw them."""
-        return History.of(self.voices.heard(SparseTable.from_dense(forecasts)), outcomes, events)
-
-    def _blended(self, by_reading: dict[str, np.ndarray]) -> np.ndarray:
-        return np.sum([self.blend[name] * values for name, values in by_reading.items()], axis=0)
-
-
-def _merge_copies(
-    forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray
-) -> tuple[Voices, History, Residuals]:
-    table = SparseTable.from_dense(forecasts)
-    voices = Voices.distinct(forecasts, table, outcomes, events)
-    history = History.of(voices.heard(table), outcomes, events)
-    residuals = Residuals.of(history)
-    fewer = voices.without_near_copies(residuals)
-    if fewer.count == voices.count:
-        return voices, history, residuals
-    history = History.of(fewer.heard(table), outcomes, events)
-    return fewer, history, Residuals.of(history)
-
-
-def _cross_fitted_blend(history: History, count: Count) -> dict[str, float]:
-    """Judge the readings on events that they were not fitted to."""
-    questions = len(history.outcomes)
-    readings: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(questions))
-    tested = np.zeros(questions, bool)
-    distances, answered, counts = np.zeros((3, questions))
-    for fold in range(FOLDS):
-        test = history.events % FOLDS == fold
-        if not test.any() or history.weights[tested].sum() >= _ENOUGH_HELD_OUT:
-            break
-        past, future = history.rows(~test), history.rows(test)
-        learned = Readings.fit(past, Residuals.of(past))
-        known = learned.known(future.table)
-        for name, values in learned.of(future.table).items():
-            readings[name][test] = values
-        counts[test] = count.counts(future.table)
-        distances[test], answered[test] = learned.evidence.distances(known, future.outcomes), known.answered
-        tested |= test
-    weights = history.weights[tested]
-    fit = normal_fit(distances[tested], answered[tested], weights)
-    held_out = {name: values[tested] for name, values in readings.items()}
-    typical = counts.sum() / max(tested.sum(), 1)
-    return fit_blend(held_out, history.outcomes[tested], weights, fit, history.sample_size, typical)
+    def _read(self, readings: Readings, said: SparseTable, table: SparseTable) -> dict[str, np.ndarray]:
+        return readings.of(table) | {
+            "tail": np.zeros(said.height) if self.zeros is None else beyond_the_clip(said)
+        }

@@ -7,7 +7,7 @@ enough extra noise that each has about half a typical voice's weight, and all of
 import numpy as np
 
 from crowdworth.pools.crowd.evidence import Evidence
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.sparse import SparseTable
 
 NEWCOMER_SAY = 0.5
 
@@ -21,15 +21,15 @@ def added_evidence(
     return slope * (news - known.sums(echo * evidence.standardised(known)))
 
 
-def added_weights(evidence: Evidence, newcomers: np.ndarray) -> np.ndarray:
-    """How that changes each voice's weight, when all answer."""
+def all_weights(evidence: Evidence, newcomers: np.ndarray) -> np.ndarray:
+    """The coefficient of each voice's log odds in the evidence, when all answer."""
     everyone = np.zeros((1, len(evidence.spread)))
     everyone[0, newcomers] = np.nan
     known = SparseTable.from_dense(everyone)
     (slope,), echo = _slopes(evidence, known, np.array([len(newcomers)]))
-    added = np.full(known.width, slope / np.median(evidence.spread) / max(len(newcomers), 1))
-    added[known.columns] = -slope * echo / evidence.spread[known.columns]
-    return added
+    weights = np.full(known.width, slope / np.median(evidence.spread) / max(len(newcomers), 1))
+    weights[known.columns] = (evidence.coefficients(known) - slope * echo) / evidence.spread[known.columns]
+    return weights
 
 
 def _slopes(evidence: Evidence, known: SparseTable, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +37,7 @@ def _slopes(evidence: Evidence, known: SparseTable, new: np.ndarray) -> tuple[np
     root = evidence.tree.level[-1]
     solved = evidence.tree.solve_rows(known, np.ones(len(known.values)))
     count = known.sums(solved)
-    skill = (np.median(evidence.pull) - root * known.sums(solved * evidence.pull.take(known.columns))).clip(
+    skill = (np.median(evidence.skill) - root * known.sums(solved * evidence.skill.take(known.columns))).clip(
         min=0
     )
     caution = known.answered / (NEWCOMER_SAY * new.clip(min=1) * count.clip(min=1))

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdworth.pools.crowd.clustering import fit_tree
 from crowdworth.pools.crowd.count import Count
-from crowdworth.pools.crowd.history import History
+from crowdworth.pools.crowd.history import DOZEN, History
 from crowdworth.pools.crowd.model import Model
-from crowdworth.pools.crowd.residuals import Residuals
+from crowdworth.pools.crowd.pairs import Pairs
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,20 @@ def resample(model: Model, history: History, resamples: int, level: float, seed:
     Halves scatter around the whole as the whole does around the truth. A bootstrap would too, but its
     repeated questions make chance correlations look like sources.
     """
-    voices, labels, total = model.voices.count, model.voices.labels, len(np.unique(history.events))
-    if total < 4:
+    labels, total = model.voices.labels, len(np.unique(history.events))
+    if min(total, model.measured) < DOZEN:
         return Resampled((np.nan, np.nan), np.full(len(labels), np.nan), np.full(resamples, np.nan))
-    generator, groups = np.random.default_rng(seed), _numbered(model.count.groups(voices))
-    counts, overlaps = [], []
+    generator, blocks = np.random.default_rng(seed), Pairs.of(history).blocks
+    guessing = ~np.isin(np.arange(model.voices.count), model.count.informed)
+    groups, counts, overlaps = _numbered(model.count.groups(model.readings.evidence.tree)), [], []
     for _ in range(resamples):
-        half = history.rows(generator.permutation(total)[history.events] < total // 2)
-        again = Count.fit(Residuals.of(half))
-        counts.append(again.total(voices))
-        overlaps.append(_best_overlaps(groups, _numbered(again.groups(voices))))
-    estimate = model.count.total(voices)
+        chosen = generator.permutation(total)[np.unique(history.events, return_inverse=True)[1]] < total // 2
+        pairs = Pairs.of(history.rows(chosen), blocks)
+        tree = fit_tree(pairs)
+        again = Count.fit(pairs, tree, guessing | (pairs.answers == 0))
+        counts.append(again.total)
+        overlaps.append(_best_overlaps(groups, _numbered(again.groups(tree))))
+    estimate = model.count.total
     lower, upper = np.quantile(counts, [(1 - level) / 2, (1 + level) / 2]) - np.mean(counts) + estimate
     # Halves miss weak sources and so count too high, which is why only their scatter is used.
     interval = float(np.clip(lower, 1, estimate)), float(max(upper, estimate))

@@ -9,10 +9,10 @@ from crowdworth.pools.crowd.tree import Tree
 
 # A departure has three parts: the whole crowd's, each source's, and each forecaster's own. Most probably
 # all are zero. If not, each has one of these standard deviations, with these chances.
-_NO_DEPARTURE = 0.95
-_SCALES, _CHANCES = np.array([0, 0.1, 0.3, 0.9]), np.array([3, 1, 1, 1]) / 6
-_CASES = np.array(list(product(range(len(_SCALES)), repeat=3))).T
-_LOG_PRIOR = np.log((1 - _NO_DEPARTURE) * _CHANCES[_CASES].prod(axis=0) + _NO_DEPARTURE * ~_CASES.any(axis=0))
+AS_IDEAL = 0.9
+SCALES, _CHANCES = np.array([0, 0.1, 0.3, 0.9]), np.array([3, 1, 1, 1]) / 6
+_CASES = np.array(list(product(range(len(SCALES)), repeat=3))).T
+_LOG_PRIOR = np.log((1 - AS_IDEAL) * _CHANCES[_CASES].prod(axis=0) + AS_IDEAL * ~_CASES.any(axis=0))
 
 
 def shrink(
@@ -30,7 +30,7 @@ def shrink(
     `crowd_noise` is a further error that all have in common.
     Each column of `ideals` is a guess at the true values, with an entry in `log_prior`.
     """
-    by_crowd, by_source, by_forecaster = np.tile(_SCALES[_CASES] ** 2, len(log_prior))
+    by_crowd, by_source, by_forecaster = np.tile(SCALES[_CASES] ** 2, len(log_prior))
     departures = np.repeat(measured[:, None] - ideals, len(_LOG_PRIOR), axis=1)
     shared_noise, own_noise = common_noise * tree.shared, noise - common_noise * (1 - tree.own)
     shared_noise[-1] += crowd_noise

@@ -20,13 +20,16 @@ from pydantic import (
 )
 
 from crowdworth.errors import InputError
-from crowdworth.pools.crowd.blend import TERMS
+from crowdworth.pools.crowd.blend import TERMS, Blend
 from crowdworth.pools.crowd.copies import Voices
 from crowdworth.pools.crowd.count import Count
 from crowdworth.pools.crowd.evidence import Evidence
 from crowdworth.pools.crowd.migrations import VERSION, upgraded
 from crowdworth.pools.crowd.model import Model
+from crowdworth.pools.crowd.overlaps import Overlaps
+from crowdworth.pools.crowd.profile import Profile
 from crowdworth.pools.crowd.readings import Readings
+from crowdworth.pools.crowd.traits import CROWD_TRAITS, VOICE_TRAITS, Change, Moments
 from crowdworth.pools.crowd.tree import Tree
 
 Label = StrictBool | StrictInt | StrictFloat | StrictStr
@@ -50,16 +53,17 @@ class SavedForecasters(_Columns):
     name: list[Label] | None
     voice: list[Index] = Field(min_length=1)
     share: list[PositiveFloat]
+    zero: list[Annotated[float, Field(gt=0, lt=0.5)]] | None
 
 
 class SavedVoices(_Columns):
     middle: list[float]
     spread: list[PositiveFloat]
     skill: list[float]
-    pull: list[float]
     record: list[PositiveFloat]
     newcomer: list[bool]
     informed: list[bool]
+    stack: list[tuple[float, float, float]]
 
 
 class SavedTree(_Section):
@@ -84,6 +88,52 @@ class SavedTree(_Section):
         return self
 
 
+class SavedChange(_Section):
+    voice: Index | None
+    time: float | None
+    trait: str
+    size: float
+
+    @classmethod
+    def of(cls, change: Change) -> Self:
+        time = change.time if change.time < np.inf else None
+        return cls(voice=change.voice, time=time, trait=change.trait, size=change.size)
+
+    def change(self) -> Change:
+        return Change(self.voice, np.inf if self.time is None else self.time, self.trait, self.size)
+
+
+class SavedProfile(_Section):
+    centre: float
+    settled: list[bool]
+    crowd: list[list[float]]
+    by_voice: list[list[list[float]]]
+    wander: list[list[PositiveFloat]]
+
+    @classmethod
+    def of(cls, profile: Profile) -> Self:
+        return cls(
+            centre=profile.centre,
+            settled=profile.settled.tolist(),
+            crowd=profile.crowd.totals.tolist(),
+            by_voice=profile.voices.totals.tolist(),
+            wander=profile.wander.tolist(),
+        )
+
+    def profile(self) -> Profile:
+        crowd, voices = Moments(np.array(self.crowd)), Moments(np.array(self.by_voice))
+        return Profile(self.centre, np.array(self.settled), crowd, voices, np.array(self.wander))
+
+    def fits(self, voices: int) -> bool:
+        shapes = [np.shape(part) for part in (self.settled, self.crowd, self.by_voice, self.wander)]
+        return shapes == [
+            (voices,),
+            (3, len(CROWD_TRAITS)),
+            (3, voices, len(VOICE_TRAITS)),
+            (voices, len(VOICE_TRAITS)),
+        ]
+
+
 class SavedPool(_Section):
     format: Literal["crowdworth-model"]
     version: Literal[2]
@@ -91,12 +141,19 @@ class SavedPool(_Section):
     classes: tuple[Label, Label]
     questions: NonNegativeInt
     sample_size: float
+    measured: float
     base_rate: float
+    freedom: Annotated[float, Field(gt=2)] | None
     blend: dict[str, float]
+    usual_count: Annotated[float, Field(gt=0.99)]
+    doubt: Annotated[float, Field(ge=0, le=1)]
     forecasters: SavedForecasters
     voices: SavedVoices
     evidence_tree: SavedTree
     count_tree: SavedTree
+    correlations: list[list[float]] | None
+    profile: SavedProfile | None
+    changes: list[SavedChange]
 
     @classmethod
     def of(cls, model: Model, log_odds: bool, classes: np.ndarray, names: np.ndarray | None) -> Self:
@@ -112,38 +169,56 @@ class SavedPool(_Section):
             questions=model.questions,
             sample_size=model.sample_size,
             base_rate=evidence.base_rate,
-            blend=model.blend,
+            measured=model.measured,
+            freedom=evidence.freedom,
+            blend=model.blend.coefficients,
+            usual_count=model.blend.count,
+            doubt=model.blend.doubt,
             forecasters=SavedForecasters(
-                name=plain, voice=model.voices.labels.tolist(), share=model.voices.shares.tolist()
+                name=plain,
+                voice=model.voices.labels.tolist(),
+                share=model.voices.shares.tolist(),
+                zero=None if model.zeros is None else model.zeros.tolist(),
             ),
             voices=SavedVoices(
                 middle=evidence.middle.tolist(),
                 spread=evidence.spread.tolist(),
                 skill=evidence.skill.tolist(),
-                pull=evidence.pull.tolist(),
+                stack=model.blend.stack.T.tolist(),
                 record=readings.record.tolist(),
                 newcomer=np.isin(voices, readings.newcomers).tolist(),
                 informed=np.isin(voices, model.count.informed).tolist(),
             ),
             evidence_tree=SavedTree.of(evidence.tree),
             count_tree=SavedTree.of(model.count.tree),
+            correlations=overlaps.matrix.tolist()
+            if isinstance(overlaps := evidence.correlations, Overlaps)
+            else None,
+            profile=SavedProfile.of(model.profile) if model.profile else None,
+            changes=[SavedChange.of(change) for change in model.changes],
         )
 
     def model(self) -> Model:
         voices = {name: np.array(column) for name, column in self.voices}
+        tree, zeros = self.evidence_tree.tree(), self.forecasters.zero
         evidence = Evidence(
-            tree=self.evidence_tree.tree(),
+            tree=tree,
+            correlations=Overlaps(np.array(self.correlations)) if self.correlations else tree,
             spread=voices["spread"],
             skill=voices["skill"],
             middle=voices["middle"],
             base_rate=self.base_rate,
-            pull=voices["pull"],
+            freedom=self.freedom,
         )
         return Model(
             voices=Voices(np.array(self.forecasters.voice), np.array(self.forecasters.share)),
             readings=Readings(evidence, voices["record"], np.flatnonzero(voices["newcomer"])),
             count=Count(np.flatnonzero(voices["informed"]), self.count_tree.tree()),
-            blend=self.blend,
+            blend=Blend(self.blend, voices["stack"].T.copy(), self.usual_count, self.doubt),
+            zeros=None if zeros is None else np.array(zeros),
+            profile=self.profile.profile() if self.profile else None,
+            changes=[saved.change() for saved in self.changes],
+            measured=self.measured,
             questions=self.questions,
             sample_size=self.sample_size,
         )
@@ -155,6 +230,16 @@ class SavedPool(_Section):
         _require(set(self.forecasters.voice) == set(range(voices)), "a forecaster for each voice")
         _require(len(self.evidence_tree.source) == voices, "every voice in evidence_tree")
         _require(len(self.count_tree.source) == sum(self.voices.informed), "the informed in count_tree")
+        _require(
+            self.log_odds == (self.forecasters.zero is None), "zero just when forecasts are probabilities"
+        )
+        _require(self.profile is None or self.profile.fits(voices), "a profile of every voice")
+        _require(all((change.voice or 0) < voices for change in self.changes), "changes in known voices")
+        if self.correlations:
+            square = np.shape(self.correlations) == (voices, voices)
+            _require(
+                square and np.linalg.eigvalsh(self.correlations)[0] > 0, "a correlation matrix of the voices"
+            )
         _require(set(self.blend) == set(TERMS), f"a blend of {', '.join(TERMS)}")
         return self
 

@@ -5,7 +5,7 @@ Sines scramble what is summed, so that different contents all but never give the
 
 import numpy as np
 
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.sparse import SparseTable
 
 # Each round sees one step further through the questions that forecasters share.
 _ROUNDS = 3

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdworth.pools.crowd.sparse import SparseTable
+from crowdworth.pools.sparse import SparseTable
 
 _SUMS_AT_ONCE = 4_000_000
 # Clustering leaves the least typical for last, so the rest always seem to share a little more than all do.
@@ -40,6 +40,18 @@ class Tree:
     def own(self) -> np.ndarray:
         """The variance of each forecaster's own part."""
         return 1 - self.level[self.source]
+
+    def matrix(self) -> np.ndarray:
+        """R itself, for a small crowd."""
+        under = self.attached.toarray()
+        for at, parent in enumerate(self.parent):
+            under[:, parent] += under[:, at]
+        return under * self.shared @ under.T + np.diag(self.own)
+
+    def independence(self) -> np.ndarray:
+        """R⁻¹·1: how much of an independent forecast each one is, when all answer."""
+        ones = np.ones((len(self.source), 1))
+        return self.solve(self.shared[:, None], self.own[:, None], ones)[0][:, 0]
 
     def squared(self) -> "Tree":
         """The tree of the squared errors: squares of normal errors correlate at the correlation squared."""

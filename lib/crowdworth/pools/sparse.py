@@ -19,6 +19,7 @@ class SparseTable:
     columns: np.ndarray
     starts: np.ndarray
     width: int
+    names: np.ndarray | None = None
 
     @classmethod
     def from_dense(cls, table: np.ndarray) -> Self:
@@ -26,6 +27,31 @@ class SparseTable:
         columns = np.broadcast_to(np.arange(table.shape[1]), table.shape)[present]
         starts = np.concatenate([[0], np.count_nonzero(present, axis=1).cumsum()])
         return cls(table[present], columns, starts, table.shape[1])
+
+    @classmethod
+    def from_cells(
+        cls, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, shape: tuple[int, int]
+    ) -> Self:
+        order = np.argsort(rows * shape[1] + columns, kind="stable")
+        starts = np.append(0, np.bincount(rows, minlength=shape[0]).cumsum())
+        return cls(values[order], columns[order], starts, shape[1])
+
+    def dense(self) -> np.ndarray:
+        """With NaN for gaps."""
+        table = np.full(self.height * self.width, np.nan)
+        table[self._cells] = self.values
+        return table.reshape(self.height, self.width)
+
+    def above(self, other: "SparseTable") -> Self:
+        """These rows, and then the other's."""
+        if not other.height:
+            return self
+        return replace(
+            self,
+            values=np.append(self.values, other.values),
+            columns=np.append(self.columns, other.columns),
+            starts=np.append(self.starts, self.starts[-1] + other.starts[1:]),
+        )
 
     @property
     def height(self) -> int:
@@ -35,6 +61,14 @@ class SparseTable:
     def answered(self) -> np.ndarray:
         """The number of forecasts on each question."""
         return np.diff(self.starts)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """The number of forecasts from each forecaster."""
+        return np.bincount(self.columns, minlength=self.width)
+
+    def most_active(self, count: int) -> np.ndarray:
+        return np.argsort(-self.answers, kind="stable")[:count]
 
     @cached_property
     def present(self) -> csr_array:
@@ -51,11 +85,17 @@ class SparseTable:
 
     def sums(self, values: np.ndarray | None = None) -> np.ndarray:
         """Each question's total."""
-        return self.matrix(values) @ np.ones(self.width)
+        totals, filled = np.zeros(self.height), self.answered > 0
+        totals[filled] = np.add.reduceat(self.values if values is None else values, self.starts[:-1][filled])
+        return totals
 
     def means(self, values: np.ndarray | None = None) -> np.ndarray:
         """Each question's mean; 0 where nobody answered."""
         return self.sums(values) / self.answered.clip(min=1)
+
+    def column_sums(self, values: np.ndarray) -> np.ndarray:
+        """Each forecaster's total."""
+        return self.matrix(values).T @ np.ones(self.height)
 
     def medians(self) -> np.ndarray:
         """Each question's median; 0 where nobody answered."""
@@ -77,18 +117,21 @@ class SparseTable:
 
     def only(self, keep: np.ndarray) -> Self:
         """The same columns, emptied where the mask `keep` is false."""
-        if keep.all():
-            return self
-        kept = keep.take(self.columns)
+        return self if keep.all() else self.where(keep.take(self.columns))
+
+    def where(self, kept: np.ndarray) -> Self:
+        """The same shape, with only the forecasts where the mask `kept` is true."""
         starts = np.append(0, kept.cumsum())[self.starts]
         return replace(self, values=self.values[kept], columns=self.columns[kept], starts=starts)
 
     def columns_at(self, chosen: np.ndarray) -> Self:
         """The columns at these positions."""
+        if np.array_equal(chosen, np.arange(self.width)):
+            return self
         position = np.full(self.width, -1)
         position[chosen] = np.arange(len(chosen))
         part = self.only(position >= 0)
-        return replace(part, columns=position.take(part.columns), width=len(chosen))
+        return replace(part, columns=position.take(part.columns), width=len(chosen), names=None)
 
     def merged(self, labels: np.ndarray, shares: np.ndarray) -> Self:
         """One column for each label: the mean, weighted by `shares`, of its members who answered."""

@@ -1,0 +1,97 @@
+"""What the pool saw and what it did about it, a sentence for each."""
+
+import numpy as np
+import pandas as pd
+
+from crowdworth.panels.panel import Panel, listed
+from crowdworth.pools.base import CLIP
+from crowdworth.pools.crowd import Change, CrowdPool, Guarded
+
+# For each trait, what a fall and a rise look like.
+_CROWD = {
+    "level": ("lean more toward no", "lean more toward yes"),
+    "boldness": ("are more timid", "are bolder"),
+    "disagreement": ("agree more closely", "disagree more"),
+    "outcomes": ("come true less often", "come true more often"),
+    "sources": ("echo one another differently",) * 2,
+}
+_VOICE = {
+    "level": ("leans more toward no", "leans more toward yes"),
+    "distance": ("keeps closer to the others", "strays further from the others"),
+    "boldness": ("is more timid", "is bolder"),
+    "agreement": ("follows the others less", "follows the others more"),
+    "skill": ("knows less", "knows more"),
+}
+_MOST_NAMED = 5
+
+
+def how_changed(change: Change) -> str:
+    return (_CROWD if change.voice is None else _VOICE)[change.trait][change.size > 0]
+
+
+def day_of(change: Change) -> str:
+    """Empty if only the open questions show it."""
+    return f"{pd.Timestamp(change.time, unit='s'):%Y-%m-%d}" if np.isfinite(change.time) else ""
+
+
+def differs_from_record(pool: CrowdPool, guarded: Guarded) -> bool:
+    return bool(guarded.withheld) or not all(map(day_of, pool.changes_))
+
+
+def change_notes(pool: CrowdPool) -> list[str]:
+    """What the fit found, and forgot."""
+    by_voice = sorted((c for c in pool.changes_ if c.voice is not None), key=lambda change: -change.time)
+    notes = [
+        f"{_when(change)}, {_seen(pool, change)}, so their earlier record is set aside."
+        for change in by_voice[:_MOST_NAMED]
+    ]
+    if more := len(by_voice[_MOST_NAMED:]):
+        notes.append(f"{more:,} more changed too; the forecasters' table says when and how.")
+    for change in pool.changes_:
+        if change.voice is None:
+            learned = "who echoes whom is" if change.trait == "sources" else "bias and boldness are"
+            notes.append(f"{_when(change)}, {_seen(pool, change)}, so {learned} learned from then on.")
+    return notes
+
+
+def pooling_notes(pool: CrowdPool, panel: Panel, guarded: Guarded, pooled: pd.DataFrame) -> list[str]:
+    notes = [pool.note_] if pool.note_ else []
+    if guarded.withheld:
+        seen = (_seen(pool, change) for change in guarded.changes)
+        withheld = "withheld" if guarded.withheld > 0.9 else "partly withheld"
+        notes.append(
+            f"The open questions differ from the record ({listed(seen)}), so learned corrections are "
+            f"{withheld}, in favour of an average that goes by each forecaster's record."
+        )
+    halfway = (1 + pool.usual_count_) / 2
+    if thin := int(pooled["n_effective"].between(1, halfway - 0.25).sum()):
+        notes.append(
+            "Far fewer independent forecasters answered than in the record, so the pool is less bold, on "
+            f"{thin:,} open question{'s' * (thin > 1)}."
+        )
+    if clipped := int((~panel.forecasts["probability"].between(CLIP, 1 - CLIP)).sum()):
+        notes.append(
+            f"Clipped, lest one have a veto: {clipped:,} forecast{'s' * (clipped > 1)} at or near certainty."
+        )
+    with_history = [str(name) for name in pool.feature_names_in_[~pool.newcomers_]]
+    set_aside = [str(name) for name in pool.feature_names_in_[np.isin(pool.voices_, _changed(pool))]]
+    if with_history and len(new := panel.forecasters.difference(with_history + set_aside, sort=False)):
+        notes.append(f"No history, so given a cautious weight: {listed(new)}.")
+    if unanswered := list(pooled["question"][pooled["n_forecasters"] == 0]):
+        notes.append(
+            f"Nobody forecast these open questions, so they have no probability: {listed(unanswered)}."
+        )
+    return notes
+
+
+def _changed(pool: CrowdPool) -> list[int]:
+    return [change.voice for change in pool.changes_ if change.voice is not None]
+
+
+def _when(change: Change) -> str:
+    return f"Since about {day_of(change)}" if day_of(change) else "On the open questions"
+
+
+def _seen(pool: CrowdPool, change: Change) -> str:
+    names = map(str, pool.feature_names_in_[pool.voices_ == change.voice])
+    return f"{'the forecasts' if change.voice is None else listed(names)} {how_changed(change)}"

@@ -1,0 +1,138 @@
+"""Check a user's table, and reduce it to a panel."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+from narwhals.typing import IntoFrame
+
+from crowdworth.errors import InputError
+from crowdworth.panels.doubts import copies_of_outcome, looks_reversed, refuse_unread_times
+from crowdworth.panels.hindsight import reasons_to_leave_out
+from crowdworth.panels.options import Options
+from crowdworth.panels.panel import LEFT_OUT, Panel, listed
+from crowdworth.panels.repeats import with_repeats_joined
+from crowdworth.tables import values
+from crowdworth.tables.dates import COLUMNS as TIMES
+from crowdworth.tables.dates import times
+from crowdworth.tables.formats import open_table
+from crowdworth.tables.layout import UNREAD, Layout, is_bookkeeping
+from crowdworth.tables.probabilities import probabilities
+from crowdworth.tables.settings import MOST_FORECASTERS, ROLES, at_most
+
+Source: TypeAlias = Panel | IntoFrame | Path | str
+
+
+def read_panel(source: Source, *, needs_outcomes: bool = True, **options: Any) -> Panel:
+    """Read a long or wide table from pandas, Polars or Arrow, or a CSV, TSV, gzipped, Excel or Parquet file.
+
+    `options` are those of `Options`. A table that cannot be read without guessing raises `InputError`.
+    """
+    if isinstance(source, Panel):
+        if options:
+            raise InputError("This panel is already read; give its options to read_panel.")
+        return source
+    if not isinstance(source, str | PathLike):
+        return _read(source, Options(**options), needs_outcomes)
+    try:
+        return _read(Path(source), Options(**options), needs_outcomes)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _read(source: IntoFrame | Path, options: Options, needs_outcomes: bool) -> Panel:
+    header, chunks = open_table(source, options)
+    layout = Layout.of(header, options)
+    # Under another name, the outcomes would be lost, or even taken for a perfect forecaster.
+    if needs_outcomes and "outcome" not in layout.roles and layout.others:
+        raise layout.lacks("outcome", "outcome")
+    texts, unused = layout.stack(chunks, options)
+    # A line with one cell filled is a heading or a footnote, not a question.
+    remark = (texts[[role for role in ROLES if role != "question"]] == "").all(axis=1)
+    total = texts["question"].str.lower().isin(values.TOTALS) & (layout.is_wide | (texts["forecaster"] == ""))
+    # With an outcome or a date, it is a question that happens to have such a name.
+    named = texts[total]
+    named = named[(named["forecaster"] != "") | (named["probability"] == "")]
+    total[named.index] = ~values.is_yes_or_no(named["outcome"]) & (named[TIMES] == "").all(axis=1)
+    rows = _interpreted(texts[~remark & ~total], options)
+
+    reasons = pd.Series("no forecast", texts.index, dtype=object).mask(total, "a total, not a question")
+    annulled = rows["outcome"] == values.ANNULLED
+    reasons[rows.index[annulled]] = "question annulled"
+    rows = rows[~annulled]
+    said, blanks = rows[rows["probability"].notna()], rows[rows["probability"].isna()]
+    refuse_unread_times(said, options.day_first)
+    reasons[said.index], notes = reasons_to_leave_out(said, None if layout.is_wide else blanks, options.lead)
+    counted = said[reasons[said.index] == ""]
+    if copies := copies_of_outcome(counted):
+        is_copy = counted["forecaster"].isin(copies)
+        reasons[counted.index[is_copy]], counted = "a copy of the outcome", counted[~is_copy]
+        notes.append(f"Left out {listed(copies)}: it gives away the outcome of every resolved question.")
+    left_out = texts.assign(reason=reasons).loc[reasons != "", LEFT_OUT].reset_index(drop=True)
+    if counted.empty:
+        tally = ", ".join(
+            f"{count:,} {reason}" for reason, count in left_out["reason"].value_counts().items()
+        )
+        raise InputError(f"No forecast is left to pool (left out: {tally}).")
+
+    questions = rows.groupby("question", sort=False)[["outcome", "event", "resolved_at"]].first()
+    latest = counted.groupby("question", sort=False)["forecast_at"].max()
+    questions = questions.assign(forecast_at=latest)[
+        questions["outcome"].isna() | questions.index.isin(latest.index)
+    ]
+    names = pd.Series(counted["forecaster"].unique())
+    at_most(len(names), MOST_FORECASTERS, "forecasters")
+    if looks_reversed(counted, questions):
+        notes.append(
+            "The forecasts look like chances of no: they are lower when the outcome is yes. Check the "
+            "outcomes and the forecasts; the pooled probability is that of outcome 1."
+        )
+    if dated := [name for name in unused if UNREAD + name in texts]:
+        notes.append(
+            f"Forecasts made after resolution may have been counted. If there are times in {listed(dated)}, "
+            "name them with --forecast-at and --resolved-at."
+        )
+    if layout.is_wide and len(summaries := names[names.str.lower().isin({*values.TOTALS, "median"})]):
+        notes.append(f"Taken for forecasters: {listed(summaries)}. Use --ignore if they sum up the others.")
+    if layout.is_wide and (facts := list(filter(is_bookkeeping, unused))):
+        notes.append(f"Named like an id or a copy of the outcome, so no forecaster: {listed(facts)}.")
+    if unused:
+        notes.append(f"Columns not used: {listed(unused)}.")
+    for kind, labels in (("forecasters", names), ("questions", questions.index.to_series())):
+        alike = labels.str.normalize("NFKC").str.lower().str.rstrip(".").duplicated(keep=False)
+        if alike.any():
+            notes.append(
+                f"These {kind} differ only in case or form, and are kept apart: {listed(labels[alike])}."
+            )
+    forecasts = counted[["line", "question", "forecaster", "probability"]]
+    return with_repeats_joined(Panel(forecasts, questions, left_out, notes))
+
+
+def _interpreted(texts: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """The same rows with numbers and times, and with what belongs to a question on each of its rows."""
+    values.refuse(texts, texts["question"] == "", "it names no question. Give every row its question.")
+    outcomes = values.outcomes(texts, options)
+    rows = texts.assign(
+        probability=probabilities(texts, outcomes, options),
+        outcome=outcomes,
+        event=texts["event"].mask(texts["event"].str.lower().isin(values.BLANKS)),
+        **times(texts, options.day_first),
+    )
+    nameless = (rows["forecaster"] == "") & rows["probability"].notna()
+    values.refuse(rows, nameless, "it names no forecaster. Give every forecast its forecaster.")
+    by_question = rows.groupby("question", sort=False)
+    advice = {"outcome": " A question with more than two outcomes cannot be pooled.", "event": ""}
+    for name in advice:
+        agreed = by_question[name].transform("first")
+
+        def cause(row: pd.Series, name: str = name) -> str:
+            other = texts[(texts["question"] == row["question"]) & rows[name].notna()].iloc[0]
+            return (
+                f"its {name} is {row[name]!r:.40} here, but {other[name]!r:.40} on line {other['line']}. "
+                f"Make them agree.{advice[name]}"
+            )
+
+        values.refuse(texts, rows[name].notna() & (rows[name] != agreed), cause)
+        rows[name] = agreed
+    return rows.assign(resolved_at=by_question["resolved_at"].transform("min"))

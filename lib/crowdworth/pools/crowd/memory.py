@@ -1,0 +1,96 @@
+"""What of the record still holds. Only what has changed is forgotten."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from crowdworth.pools.crowd.changes import changed_level, changed_sources, changed_voices
+from crowdworth.pools.crowd.history import FEW, History
+from crowdworth.pools.crowd.profile import Profile
+from crowdworth.pools.crowd.readings import record_weights
+from crowdworth.pools.crowd.traits import VOICE_TRAITS, Change
+
+# Voices are cleared away a few at a time, since a changed one makes the others look changed too.
+_ROUNDS = 6
+
+
+@dataclass(frozen=True)
+class Memory:
+    history: History  # without what each changed voice said before
+    changes: list[Change]
+    level: float  # the time from which skills, biases and the base rate are learned
+    sources: float  # and the correlations
+    trust: np.ndarray  # the share of its agreement with the others that each voice has kept
+    profile: Profile
+
+    @classmethod
+    def of(cls, whole: History) -> Self:
+        history, changes = whole, list[Change]()
+        wander, everyone = np.ones((whole.table.width, len(VOICE_TRAITS))), np.ones(whole.table.width)
+        for _ in range(_ROUNDS if whole.is_dated else 0):
+            found, wander = changed_voices(history)
+            if not found:
+                break
+            history, changes = _forget(history, found), changes + found
+        levels, sources = _in_turn(changed_level, history), _in_turn(changed_sources, history)
+        level, source = (found[-1].time if found else -np.inf for found in (levels, sources))
+        since = max(level, source)
+        answers = whole.since(since).resolved.table.answers
+        for rounds_left in reversed(range(_ROUNDS)):
+            record = history.resolved
+            profile = Profile.of(record, since, 2 * record.since(since).table.answers > answers, wander)
+            if not (rounds_left and len(history.open.outcomes)):
+                break
+            if not (found := profile.suspects(history.open.table, record_weights(record, everyone))):
+                break
+            history, changes = _forget(history, found), changes + found
+        latest, trust = {change.voice: change for change in sorted(changes)}, everyone.copy()
+        for change in latest.values():
+            trust[change.voice] = _trust(whole, change)
+        return cls(history, [*latest.values(), *levels[-1:], *sources[-1:]], level, source, trust, profile)
+
+    @property
+    def recent(self) -> History:
+        """What has resolved since the crowd as a whole last changed."""
+        return self.history.resolved.since(max(self.level, self.sources))
+
+
+def remembered(history: History, changes: list[Change]) -> History:
+    """What is left to measure the correlations on, after these changes."""
+    sources = [change.time for change in changes if change.trait == "sources"]
+    by_voice = [change for change in changes if change.voice is not None]
+    return _forget(history, by_voice).since(max(sources, default=-np.inf))
+
+
+def _in_turn(scan: Callable[[History], Change | None], history: History) -> list[Change]:
+    """A change, the next one after it, and so on. That is also how a slow drift is followed."""
+    found = []
+    while history.is_dated and (change := scan(history)):
+        found.append(change)
+        history = history.since(change.time)
+    return found
+
+
+def _forget(history: History, changes: list[Change]) -> History:
+    since, table = np.full(history.table.width, -np.inf), history.table
+    for change in changes:
+        since[change.voice] = change.time
+    kept = table.where(table.spread(history.times) >= since.take(table.columns))
+    return replace(history, table=kept).rows(kept.answered > 0)
+
+
+def _trust(history: History, change: Change) -> float:
+    """A voice's correlation with the others, after over before: 1 unless it clearly fell, and −1 at least."""
+    table = history.table
+    theirs = np.flatnonzero(table.columns == change.voice)
+    rows = np.searchsorted(table.starts, theirs, "right") - 1
+    own, company = table.values[theirs], table.answered[rows] - 1
+    others, after = (table.sums()[rows] - own) / company.clip(min=1), history.times[rows] >= change.time
+    parts = [(company > 0) & ~after, (company > 0) & after]
+    if any(part.sum() < FEW or not (np.ptp(own[part]) > 1e-9 < np.ptp(others[part])) for part in parts):
+        return 1.0
+    then, now = np.clip([np.corrcoef(own[part], others[part])[0, 1] for part in parts], -0.99, 0.99)
+    noise = np.sqrt(sum(1 / (part.sum() - 3) for part in parts))
+    return max(now / then, -1.0) if then > 0 and np.arctanh(then) - np.arctanh(now) > 2.5 * noise else 1.0

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Self
 
+from crowdworth.robustness.drift_plan import DriftPlan
 from crowdworth.robustness.plan import Experiment, declares_stage4
 from crowdworth.study.runs import provenance
-from crowdworth.study.runs.config_file import load_as
+from crowdworth.study.runs.config_file import load_as, read_settings
 from crowdworth.study.runs.design import Design
 from crowdworth.study.runs.lockable import Declared, Lockable, Predictions
 
@@ -35,6 +36,19 @@ class Stage4(PoolTrial[Experiment]):
         return cls(Path(path), load_as(Experiment, path, seed))
 
 
+class DriftTrial(PoolTrial[DriftPlan]):
+    @classmethod
+    def load(cls, path: Path | str, seed: int | None = None) -> Self:
+        return cls(Path(path), load_as(DriftPlan, path, seed))
+
+    def predictions(self) -> Predictions:
+        from crowdworth.robustness.drift import dated_predictions
+
+        return super().predictions() | dated_predictions()
+
+
 def load_lockable(path: Path) -> Lockable:
     """Whichever kind of plan the file declares."""
-    return Stage4.load(path) if declares_stage4(path) else Design.load(path)
+    if not declares_stage4(path):
+        return Design.load(path)
+    return DriftTrial.load(path) if {"before", "since"} & set(read_settings(path)) else Stage4.load(path)

@@ -3,7 +3,7 @@
 import json
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, StrictInt, StrictStr, model_validator
 
@@ -88,24 +88,27 @@ class Coverage(Section):
     level: Fraction
 
 
-class Experiment(Section):
+Kind = TypeVar("Kind", bound=World)
+
+
+class Contest(Section, Generic[Kind]):
+    """Pools compared in a control and in other worlds, with three gates."""
+
     phase: Name
     protocol: StrictStr | None = None
     stage: Literal[4]
     seed: Seed
     pilot_seed: Seed
     bootstrap_seed: Seed
-    histories: tuple[History, ...] = Field(min_length=1)
     test: StrictInt = Field(ge=1, le=5_000)
     repetitions: StrictInt = Field(ge=2, le=10_000)
     level: Fraction
     margins: Margins
-    coverage: Coverage
-    control: World
-    worlds: tuple[World, ...] = Field(min_length=1)
+    control: Kind
+    worlds: tuple[Kind, ...] = Field(min_length=1)
 
     @property
-    def cells(self) -> dict[str, World]:
+    def cells(self) -> dict[str, Kind]:
         """Every world by name, the control first."""
         return {world.name: world for world in (self.control, *self.worlds)}
 
@@ -125,9 +128,18 @@ class Experiment(Section):
         return settings | {"worlds": [usual | own if isinstance(own, dict) else own for own in worlds]}
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _names_differ(self) -> Self:
         if len(self.cells) <= len(self.worlds):
             raise ValueError("worlds: each name is allowed once")
+        return self
+
+
+class Experiment(Contest[World]):
+    histories: tuple[History, ...] = Field(min_length=1)
+    coverage: Coverage
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
         if len(set(self.histories)) < len(self.histories):
             raise ValueError("histories: each length is allowed once")
         countable = [name for name, world in self.cells.items() if world.has_count]

@@ -12,7 +12,7 @@ from crowdworth.parallel import results_in_order
 from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
 from crowdworth.robustness import worlds
-from crowdworth.robustness.plan import Experiment, World
+from crowdworth.robustness.plan import Contest, Experiment, World
 from crowdworth.scoring import softplus
 from crowdworth.study.streams import derive_seed
 
@@ -35,13 +35,13 @@ _REPETITIONS_IN_A_TASK = 10
 def regrets(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
     """A row for each `world`, `train`, `repetition` and `method`, with its `regret` in nats."""
     cells = [(world, train) for world in config.cells.values() for train in config.histories]
-    return _gather(_score, config, cells, config.repetitions, jobs)
+    return gather(_score, config, cells, config.repetitions, jobs)
 
 
 def count_intervals(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
     """A row for each `world` and `repetition`: the count's `truth`, `estimate`, `lower` and `upper`."""
     cells = [(config.cells[name], config.coverage.train) for name in config.coverage.worlds]
-    return _gather(_count, config, cells, config.coverage.intervals, jobs)
+    return gather(_count, config, cells, config.coverage.intervals, jobs)
 
 
 def expected_regret(log_odds: np.ndarray, exact: np.ndarray) -> float:
@@ -77,15 +77,16 @@ def _count(config: Experiment, world: World, train: int, repetition: int) -> lis
     return [{"truth": truth, "estimate": pool.n_effective_, "lower": lower, "upper": upper}]
 
 
-def _gather(
-    measure: Callable, config: Experiment, cells: Sequence[tuple], repetitions: int, jobs: int | None
+def gather(
+    measure: Callable, config: Contest, cells: Sequence[tuple], repetitions: int, jobs: int | None
 ) -> pd.DataFrame:
+    """The rows of `measure(config, world, train, repetition)`, for each (world, train) in `cells`."""
     batches = np.array_split(np.arange(repetitions), max(1, repetitions // _REPETITIONS_IN_A_TASK))
     tasks = [(measure, config, *cell, batch.tolist()) for cell in cells for batch in batches]
     return pd.DataFrame([row for rows in results_in_order(_batch, tasks, jobs) for row in rows])
 
 
-def _batch(measure: Callable, config: Experiment, world: World, train: int, batch: list[int]) -> list[dict]:
+def _batch(measure: Callable, config: Contest, world: World, train: int, batch: list[int]) -> list[dict]:
     with warnings.catch_warnings():
         # Short and lopsided histories are here on purpose.
         warnings.simplefilter("ignore", LittleHistoryWarning)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from crowdworth.robustness.plan import Experiment
+from crowdworth.robustness.plan import Contest
 from crowdworth.scoring import bootstrap_means, percentile_interval
 from crowdworth.study.streams import derive_seed
 
@@ -21,7 +21,7 @@ class _Cell(NamedTuple):
     resampled: pd.DataFrame  # resamples × methods
 
 
-def summary(config: Experiment, regrets: pd.DataFrame) -> pd.DataFrame:
+def summary(config: Contest, regrets: pd.DataFrame) -> pd.DataFrame:
     """Each cell's and method's mean `regret`, and CrowdPool's `excess` over it, each with its interval."""
     tables = []
     for world, train, means, resampled in _cells(config, regrets):
@@ -34,12 +34,13 @@ def summary(config: Experiment, regrets: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def gates(config: Experiment, regrets: pd.DataFrame) -> pd.DataFrame:
+def gates(config: Contest, regrets: pd.DataFrame, in_control_against: str = STUDYS) -> pd.DataFrame:
     """A row for each gate. G1 and G2 show the comparison whose interval ends highest, which decides them."""
     table = summary(config, regrets).query(f"method != {OURS!r}")
     in_control = table["world"] == config.control.name
     rows = [
-        _worst(table[in_control & (table["method"] == STUDYS)]) | {"below": config.margins.control},
+        _worst(table[in_control & (table["method"] == in_control_against)])
+        | {"below": config.margins.control},
         _worst(table[~in_control]) | {"below": config.margins.behind},
         _typical_ratio(config, regrets) | {"below": config.margins.ratio},
     ]
@@ -61,7 +62,7 @@ def coverage(intervals: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _cells(config: Experiment, regrets: pd.DataFrame) -> Iterator[_Cell]:
+def _cells(config: Contest, regrets: pd.DataFrame) -> Iterator[_Cell]:
     for (world, train), rows in regrets.groupby(["world", "train"], sort=False):
         wide = rows.pivot(index="repetition", columns="method", values="regret")[rows["method"].unique()]
         seed = derive_seed(config.bootstrap_seed, config.phase, world, int(train), "paired-bootstrap")
@@ -76,7 +77,7 @@ def _worst(comparisons: pd.DataFrame) -> dict:
     return {"world": row["world"], "train": row["train"], "against": row["method"]} | ends
 
 
-def _typical_ratio(config: Experiment, regrets: pd.DataFrame) -> dict:
+def _typical_ratio(config: Contest, regrets: pd.DataFrame) -> dict:
     def ratio(tables: list[pd.DataFrame]) -> np.ndarray:
         floored = [table.clip(lower=config.margins.floor) for table in tables]
         return np.exp(np.mean([np.log(t[OURS] / t.drop(columns=OURS).min(axis=1)) for t in floored], axis=0))

@@ -18,6 +18,7 @@ parts:
       - file: notebooks/evidence
       - file: crowdpool
       - file: notebooks/assumptions
+      - file: notebooks/drift
       - file: notebooks/real
       - file: notebooks/yours
   - caption: Manual

@@ -8,6 +8,7 @@ from scipy.special import expit, logsumexp, softmax
 from crowdworth.pools.crowd.blocks import MOST_ALONE
 from crowdworth.pools.crowd.history import DOZEN, FEW, OPEN, History
 from crowdworth.pools.crowd.traits import (
+    TOLERANCE,
     VOICE_TRAITS,
     Change,
     Moments,
@@ -21,6 +22,7 @@ from crowdworth.pools.crowd.traits import (
 _STRETCHES, _MOST_PAIRED = 48, 24
 # Prior log odds of a change of each kind, at some time in the record.
 _CHANGE_ODDS = -4.0
+VO = 2
 
 
 class _Scan(NamedTuple):
@@ -40,7 +42,7 @@ def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
     if not len(watched):
         return [], wander
     table, traits = voice_traits(history.table, history.centre)
-    toward_outcome = traits[0] * table.spread(2 * _outcomes(history) - 1)
+    toward_outcome = table.values * table.spread(2 * _outcomes(history) - 1)
     # Everyone else goes into one last series, which is dropped.
     series, shape = np.full(table.width, len(watched)), (stretch.max() + 1, len(watched) + 1)
     series[watched] = np.arange(len(watched))
@@ -48,7 +50,7 @@ def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
     moments = Moments.of(cells, shape, [*traits, toward_outcome], table.spread(history.weights))
     scan, names = _scan(Moments(moments.totals[:, :, :-1])), (*VOICE_TRAITS, "skill")
     wander[watched] = scan.wander[:, :-1]
-    found = standing_out(scan.odds - np.log(len(watched)), np.ones(len(watched), bool))
+    found = standing_out(scan.odds + VO - np.log(len(watched)), np.ones(len(watched), bool))
     return [
         _change(history, stretch, scan, names, at)._replace(voice=int(watched[at])) for at in found
     ], wander
@@ -96,7 +98,8 @@ def _scan(moments: Moments, witness: float = 1) -> _Scan:
     """Try every split of moments of shape (stretches, series, traits). Each trait counts as `witness`."""
     series = np.arange(moments.count.shape[1])
     wander = np.maximum(_quick_wander(moments), _slow_wander(moments)).clip(min=1)
-    change, evidence = compare(*_splits(moments), wander)
+    # Here `wander` measures what the tolerance only guesses at.
+    change, evidence = compare(*_splits(moments), wander, TOLERANCE / 2)
     if not len(evidence):
         return _Scan(np.full(len(series), -np.inf), series, series, series, wander)
     by_split = witness * any_trait(evidence)
@@ -126,7 +129,7 @@ def _slow_wander(moments: Moments) -> np.ndarray:
     starts = np.unique(np.arange(DOZEN) * len(moments.count) // DOZEN)
     long = Moments(np.add.reduceat(moments.totals, starts, axis=1))
     between = Moments(long.totals.sum(axis=1)).scatter - long.scatter.sum(axis=0)
-    seen = between - _separation(*_splits(long)).max(axis=0, initial=0)
+    seen = between - _separation(*_splits(moments)).max(axis=0, initial=0)
     return seen / (np.count_nonzero(long.count, axis=0) - 2).clip(min=1) / _variance_within(long)
 
 

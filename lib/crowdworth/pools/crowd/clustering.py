@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 
 from crowdworth.pools.crowd.copies import COPY_CORRELATION
 from crowdworth.pools.crowd.history import DOZEN
-from crowdworth.pools.crowd.pairs import Pairs
+from crowdworth.pools.crowd.pairwise import Pairs
 from crowdworth.pools.crowd.tree import Tree
 
 # A source this many nats short of its price is dropped; nearer than that, it is kept in part.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from crowdworth.pools.crowd.history import History
-from crowdworth.pools.crowd.pairs import Pairs
+from crowdworth.pools.crowd.pairwise import Pairs
 from crowdworth.pools.crowd.tie_breaks import ranked, refined
 from crowdworth.pools.sparse import SparseTable
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdworth.pools.crowd.clustering import fit_tree
 from crowdworth.pools.crowd.history import DOZEN
-from crowdworth.pools.crowd.pairs import Pairs
+from crowdworth.pools.crowd.pairwise import Pairs
 from crowdworth.pools.crowd.residuals import LEAST_SKILL, Residuals
 from crowdworth.pools.crowd.tree import Tree
 from crowdworth.pools.sparse import SparseTable

@@ -17,7 +17,7 @@ from crowdworth.pools.crowd.fitting import fit_model
 from crowdworth.pools.crowd.history import DOZEN, History
 from crowdworth.pools.crowd.memory import remembered
 from crowdworth.pools.crowd.model import Guarded, Model
-from crowdworth.pools.crowd.pairs import Pairs
+from crowdworth.pools.crowd.pairwise import Pairs
 from crowdworth.pools.crowd.resampling import Resampled, resample
 from crowdworth.pools.crowd.storage import SavedPool, read_saved
 from crowdworth.pools.sparse import SparseTable

@@ -36,20 +36,24 @@ class Memory:
             history, changes = _forget(history, found), changes + found
         levels, sources = _in_turn(changed_level, history), _in_turn(changed_sources, history)
         level, source = (found[-1].time if found else -np.inf for found in (levels, sources))
-        since = max(level, source)
-        answers = whole.since(since).resolved.table.answers
+        answers = whole.since(level).resolved.table.answers
         for rounds_left in reversed(range(_ROUNDS)):
             record = history.resolved
-            profile = Profile.of(record, since, 2 * record.since(since).table.answers > answers, wander)
+            profile = Profile.of(
+                record, level, source, 2 * record.since(level).table.answers > answers, wander
+            )
             if not (rounds_left and len(history.open.outcomes)):
                 break
-            if not (found := profile.suspects(history.open.table, record_weights(record, everyone))):
+            if not (found := profile.suspects(history.open.table, record_weights(record, everyone), 0.5)[0]):
                 break
             history, changes = _forget(history, found), changes + found
         latest, trust = {change.voice: change for change in sorted(changes)}, everyone.copy()
         for change in latest.values():
             trust[change.voice] = _trust(whole, change)
         return cls(history, [*latest.values(), *levels[-1:], *sources[-1:]], level, source, trust, profile)
+
+    def before_sources_changed(self) -> Self:
+        return replace(self, history=self.history.rows(self.history.times < self.sources), sources=-np.inf)
 
     @property
     def recent(self) -> History:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from crowdworth.pools.crowd.history import History
+from crowdworth.pools.crowd.residuals import LEAST_SPREAD
 from crowdworth.pools.crowd.shrinkage import AS_IDEAL
 from crowdworth.pools.crowd.traits import (
     CROWD_TRAITS,
@@ -23,6 +24,8 @@ from crowdworth.pools.crowd.traits import (
 from crowdworth.pools.sparse import SparseTable
 
 _SHIFT_ODDS = -logit(AS_IDEAL)
+# A smaller chance than this is not acted on, so that questions seldom affect one another.
+LEAST_CHANCE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -32,36 +35,79 @@ class Profile:
     crowd: Moments
     voices: Moments
     wander: np.ndarray  # of each voice's traits
+    bias: float  # the log odds by which the record's yeses outnumber what the crowd expected
+    unselected: float  # how far the consensus would move, if that came only of which resolved first
 
     @classmethod
-    def of(cls, record: History, since: float, settled: np.ndarray, wander: np.ndarray) -> Self:
-        """The crowd as it has been `since` it last changed, and each voice over all that is remembered."""
-        recent, record = record.since(since).sampled(), record.sampled()
-        crowd = _crowd(recent.table.only(settled), recent.weights, recent.centre)
-        return cls(
-            recent.centre, settled, crowd, _voices(record.table, record.weights, recent.centre), wander
+    def of(
+        cls, record: History, level: float, sources: float, settled: np.ndarray, wander: np.ndarray
+    ) -> Self:
+        """The crowd since its level and its sources last changed, and each voice over all that is remembered."""
+        recent, record = record.since(level).sampled(), record.sampled()
+        crowd, latest = (
+            _crowd(part.table.only(settled), part.weights, recent.centre)
+            for part in (recent, recent.since(sources))
         )
+        # New sources change how the consensus scatters, but not where it lies.
+        crowd.totals[:, 1:] = latest.totals[:, 1:]
+        voices = _voices(record.table, record.weights, recent.centre)
+        return cls(recent.centre, settled, crowd, voices, wander, *_selection(recent))
 
     def shift(self, table: SparseTable) -> tuple[Change, float]:
         """The crowd's clearest departure on these questions, and the chance that any is real."""
         now = _crowd(table.only(self.settled), np.ones(table.height), self.centre)
         change, evidence = compare(self.crowd, now)
-        at, odds = evidence.argmax(), any_trait(evidence) + _SHIFT_ODDS
-        return Change(None, np.inf, CROWD_TRAITS[at], float(change[at])), float(expit(odds))
+        at, odds, selected = evidence.argmax(), any_trait(evidence) + _SHIFT_ODDS, self._selection_odds(now)
+        clearest = ("selection", self.bias) if selected > odds else (CROWD_TRAITS[at], float(change[at]))
+        return Change(None, np.inf, *clearest), float(expit(np.logaddexp(odds, selected)))
 
-    def suspects(self, table: SparseTable, record: np.ndarray) -> list[Change]:
-        """The voices that now stand differently to the rest. Those with most say are suspected soonest."""
-        now = _voices(table, np.ones(table.height), self.centre)
-        # Open questions are often of a kind, which moves every voice a little.
-        change, evidence = compare(self.voices, now, self.wander, 3 * TOLERANCE)
-        odds = any_trait(evidence) + _SHIFT_ODDS + 2 * np.log(record / record.sum())
-        found, trait = (
-            standing_out(odds, (self.voices.count * now.count).any(axis=1)),
-            evidence.argmax(axis=1),
+    def suspects(self, table: SparseTable, record: np.ndarray, least: float) -> tuple[list[Change], float]:
+        """The voices that now stand differently to the rest, with a chance above `least`, and that chance."""
+        now, say = _voices(table, np.ones(table.height), self.centre), record / record.sum()
+        compared = (self.voices.count * now.count).any(axis=1)
+        if not compared.any():
+            return [], 0.0
+        # Open questions are often of a kind, which moves every voice a little. A suspect must move further.
+        change = compare(self.voices, now)[0][compared]
+        usual = 2 * np.median(change**2, axis=0) - np.median(1 / (now.count[compared] + 1e-9), axis=0)
+        change, evidence = compare(
+            self.voices, now, self.wander, np.sqrt(usual.clip(TOLERANCE**2, (3 * TOLERANCE) ** 2)), 2
         )
-        return [
-            Change(at, np.inf, VOICE_TRAITS[trait[at]], float(change[at, trait[at]])) for at in found.tolist()
-        ]
+        # A record that leaves nobody else a say may well be too good to be true.
+        odds = any_trait(evidence) + _SHIFT_ODDS + np.log(say**2 / (1 - AS_IDEAL * say))
+        found = standing_out(odds, compared, logit(least)).tolist()
+        trait = evidence.argmax(axis=1)
+        changes = [Change(at, np.inf, VOICE_TRAITS[trait[at]], float(change[at, trait[at]])) for at in found]
+        return changes, float(expit(odds[found].max(initial=-np.inf)))
+
+    def _selection_odds(self, now: Moments) -> float:
+        """The log odds that the crowd is unbiased, and one outcome only resolves sooner than the other."""
+        before, after = self.crowd.count[0], now.count[0]
+        if not (before and after):
+            return -np.inf
+        # Crowds are often a little biased, but seldom by as much as selection can make them seem.
+        prior = _SHIFT_ODDS + _log_density(self.bias, 1.5**2) - _log_density(self.bias, 0.7**2)
+        moved = now.mean[0] - self.crowd.mean[0]
+        noise = (self.crowd.scatter[0] / before + LEAST_SPREAD**2) * (1 / before + 1 / after + TOLERANCE**2)
+        selected = _log_density(moved - self.unselected, noise + (self.unselected / 3) ** 2)
+        return min(prior, 1) + selected - _log_density(moved, noise)
+
+
+def _log_density(value: float, variance: float) -> float:
+    return float(-(value**2 / variance + np.log(variance)) / 2)
+
+
+def _selection(record: History) -> tuple[float, float]:
+    """`bias` and `unselected`. A calibrated crowd's forecasts on noes and on yeses give its base rate away."""
+    table, counts = record.table, record.by_outcome.sum(axis=0)
+    if not counts.all():
+        return 0.0, 0.0
+    on_no, on_yes = table.means(expit(table.values)) @ record.by_outcome / counts
+    expected, seen = np.clip(on_no / (on_no + 1 - on_yes), 1e-9, 1 - 1e-9), counts[1] / counts.sum()
+    gap = np.diff(table.means() @ record.by_outcome / counts)[0]
+    # Shrunk by its noise, so that a short record is not taken for a selected one.
+    bias = (logit(seen) - logit(expected)) / (1 + np.sum(1 / counts))
+    return float(bias), float(gap * (expected - seen))
 
 
 def _crowd(table: SparseTable, weights: np.ndarray, centre: float) -> Moments:

@@ -33,7 +33,7 @@ _SCALE, _TRADE = 0.3, 0.6
 # Log odds on the model before and after seeing that errors look normal. The cap lets outcomes overrule it.
 _MODEL_ODDS, _MOST_MODEL_ODDS = 3.0, 5.0
 # A model fitted to fewer questions than this is doubted, steeply so, whatever it seems to show.
-_ENOUGH_QUESTIONS = 55
+ENOUGH_QUESTIONS = 55
 
 
 class HeldOut(NamedTuple):
@@ -92,7 +92,7 @@ def fit_blend(held: HeldOut, sample_size: float) -> Blend:
 
 
 def _doubt(questions: float) -> float:
-    return (_ENOUGH_QUESTIONS / questions) ** 2
+    return (ENOUGH_QUESTIONS / questions) ** 2
 
 
 def _priors(normal_fit: float, sample_size: float, count: float) -> list[_Prior]:

@@ -57,11 +57,16 @@ class Moments:
 
 
 def compare(
-    before: Moments, after: Moments, wander: np.ndarray | float = 1, tolerance: float = TOLERANCE
+    before: Moments,
+    after: Moments,
+    wander: np.ndarray | float = 1,
+    tolerance: np.ndarray | float = TOLERANCE,
+    size: float = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each trait's change in standard deviations, and the log Bayes factor that it is real.
 
-    `wander` is how much more its means vary than they would if questions were unrelated.
+    `wander` is how much more its means vary than they would if questions were unrelated. A real change
+    is expected to be about `size`, and none at all about `tolerance`.
     """
     freedom = (before.count - 1).clip(min=0) + (after.count - 1).clip(min=0)
     variance = (before.scatter + after.scatter) / freedom.clip(min=1) + LEAST_SPREAD**2
@@ -69,21 +74,22 @@ def compare(
     noise = wander * (1 / (before.count + 1e-9) + 1 / (after.count + 1e-9)) + tolerance**2
     # Student's densities, since the variance is only measured.
     freedom = freedom.clip(min=1e-9)
-    misfit = [np.log(v) + (freedom + 1) * np.log1p(change**2 / v / freedom) for v in (noise, noise + 1)]
+    misfit = [np.log(v) + (freedom + 1) * np.log1p(change**2 / v / freedom) for v in (noise, noise + size**2)]
     return change, (misfit[0] - misfit[1]) / 2
 
 
 def any_trait(evidence: np.ndarray) -> np.ndarray:
-    """The log Bayes factor for a change in which each trait moves, or stays, with even chances."""
-    return np.logaddexp(0, evidence).sum(axis=-1) - evidence.shape[-1] * np.log(2)
+    """The log Bayes factor for a change in some of the traits, any set of them as likely as any other."""
+    every_set, traits = np.logaddexp(0, evidence).sum(axis=-1), evidence.shape[-1]
+    return every_set + np.log(-np.expm1(-every_set)) - traits * np.log(2) - np.log1p(-(0.5**traits))
 
 
-def standing_out(odds: np.ndarray, compared: np.ndarray) -> np.ndarray:
+def standing_out(odds: np.ndarray, compared: np.ndarray, least: float = 0) -> np.ndarray:
     """The voices that have changed. One that does moves the others' company too, though less.
 
     If most seem to have, it is the crowd that changed, and none of them.
     """
-    found = np.flatnonzero(compared & (odds > max(0, odds.max(initial=0) / 2)))
+    found = np.flatnonzero(compared & (odds > max(least, odds.max(initial=0) / 2 + least)))
     return found if 2 * len(found) <= compared.sum() else found[:0]
 
 

@@ -25,8 +25,9 @@ class Pairs:
     layered: bool = False  # whether a record from before a change showed a layer that everyone shares
 
     @classmethod
-    def of(cls, history: History, blocks: np.ndarray | None = None) -> Self:
-        """From the resolved questions, and while those are few from the open ones too."""
+    def of(cls, history: History, blocks: np.ndarray | None = None, since: float = -np.inf) -> Self:
+        """From the questions resolved `since` then, and while those are few from the open ones too."""
+        whole, history = history, history.since(since)
         say = 1 - history.by_outcome.sum() / _PLENTY
         history = history if say > 0 else history.resolved
         errors = history.residuals.errors
@@ -36,7 +37,7 @@ class Pairs:
         is_open = history.table.spread(history.outcomes == OPEN)
         known = cls._measured(history.resolved, errors[~is_open], blocks)
         total = cls._measured(history.open, errors[is_open], blocks)
-        return known._joined(total._without_signal(_signal_shares(history), known), say)
+        return known._joined(total._without_signal(_signal_shares(whole), known), say)
 
     @classmethod
     def _measured(cls, history: History, errors: np.ndarray, blocks: np.ndarray) -> Self:

@@ -2,6 +2,7 @@
 
 from crowdworth.pools.crowd.estimator import CrowdPool, LittleHistoryWarning
 from crowdworth.pools.crowd.model import Guarded
+from crowdworth.pools.crowd.softmax import Softmax
 from crowdworth.pools.crowd.traits import Change
 
-__all__ = ["Change", "CrowdPool", "Guarded", "LittleHistoryWarning"]
+__all__ = ["Change", "CrowdPool", "Guarded", "LittleHistoryWarning", "Softmax"]

@@ -69,7 +69,8 @@ def trials(rng, rate, count, crowd, design, repeats):
             of_learner += expected(pool.multiplier_ * centre + pool.intercept_) * test.sum() / tested.sum()
         log_odds = np.column_stack([learned, *(by_rule(rule, forecasts) for rule in RULES)])[tested]
         for (metric, score), truth in zip(SCORES.items(), (of_rules - of_learner).T, strict=True):
-            lower, upper = paired_intervals(score, log_odds, outcomes[tested], events, splits.units[tested])
+            units, asked = splits.units[tested], np.arange(tested.sum())
+            lower, upper = paired_intervals(score, log_odds, outcomes[tested], events, units, asked)
             covered[metric] = np.mean((lower[1:] <= truth) & (truth <= upper[1:]))
         yield cell | covered | {"declined": 0}
 

@@ -109,7 +109,9 @@ def test_a_huge_crowd_is_cut_short(pooled):
         pooled,
         forecasters=forecasters,
         correlations=pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 200)), *[names[:200]] * 2),
-        probabilities=pooled.probabilities.sample(20_000, replace=True, random_state=0),
+        probabilities=pooled.probabilities.sample(20_000, replace=True, random_state=0).assign(
+            question=range(20_000)
+        ),
         sample="From a sample.",
     )
     page = render(huge, "huge.csv")

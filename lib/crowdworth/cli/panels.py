@@ -42,6 +42,7 @@ def _table_options(
     forecast_at: Column = None,
     resolved_at: Column = None,
     event: Column = None,
+    option: Column = None,
 ) -> dict[str, Any]:
     named = {
         "question": question,
@@ -51,6 +52,7 @@ def _table_options(
         "forecast_at": forecast_at,
         "resolved_at": resolved_at,
         "event": event,
+        "option": option,
     }
     return {
         "columns": {role: name for role, name in named.items() if name is not None},

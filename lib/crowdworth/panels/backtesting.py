@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from crowdworth.panels.contestants import Methods, contestants
-from crowdworth.panels.fitted import fitted
-from crowdworth.panels.intervals import paired_intervals, why_no_interval
+from crowdworth.panels.fitted import fitted, pooled
+from crowdworth.panels.intervals import by_question, paired_intervals, why_no_interval
 from crowdworth.panels.notes import differs_from_record
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.reading import Source, read_panel
@@ -19,7 +19,7 @@ from crowdworth.panels.splits import split
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import LABELS, POOLS
-from crowdworth.pools.crowd import CrowdPool
+from crowdworth.pools.crowd import CrowdPool, Softmax
 from crowdworth.pools.events import event_numbers
 from crowdworth.scoring import SCORES
 
@@ -40,7 +40,7 @@ class Backtest:
         For each `method`: its `label`, `log_loss` and `brier`; for each of those its `_difference` from
         CrowdPool's with the `_lower` and `_upper` ends of a 95% paired interval; and a `verdict` on log loss.
     predictions : data frame
-        Held-out log odds, questions × methods.
+        Held-out log odds, questions × methods, with rows as in `Panel.questions`.
     outcomes : series
         Those questions' outcomes.
     design : str
@@ -114,45 +114,47 @@ def backtest(
 
 def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: Progress | None) -> Backtest:
     questions = panel.resolved.sort_index()
-    splits = split(questions)
+    # The options of a question are held out together.
+    asked = pd.factorize(questions["asked"])[0]
+    splits = split(questions.drop_duplicates("asked"))
     forecasts, events = panel.table(questions.index).to_numpy(), questions["event"].to_numpy(object)
     outcomes = questions["outcome"].to_numpy(int)
     predictions = np.full((len(questions), len(methods)), np.nan)
-    for done, (train, test) in enumerate(splits.pairs, 1):
-        past, future, current = forecasts[train], forecasts[test], questions.index[test]
+    for done, (earlier, later) in enumerate(splits.pairs, 1):
+        train, test = earlier[asked], later[asked]
+        past, future, current = forecasts[train], forecasts[test], questions[test]
         for at, method in enumerate(methods.values()):
             if isinstance(method, CrowdPool):
                 # Just as `pool_crowd` would have, had these been the open questions.
-                pooled = (
-                    fitted(panel, questions[train], current, method).guarded(panel.sparse(current)).log_odds
-                )
+                pool = fitted(panel, questions[train], current.index, method)
+                predictions[test, at] = pooled(pool, panel.sparse(current.index), current).log_odds
             else:
-                pooled = (
-                    clone(method).fit(past, outcomes[train], events=events[train]).decision_function(future)
-                )
-            predictions[test, at] = pooled
+                rival = clone(method).fit(past, outcomes[train], events=events[train])
+                predictions[test, at] = Softmax().log_odds(rival.decision_function(future), current)
         if progress:
             progress(done, len(splits.pairs))
-    tested = np.any([test for _, test in splits.pairs], axis=0)
+    tested = np.any([test for _, test in splits.pairs], axis=0)[asked]
     held_out = pd.DataFrame(predictions[tested], questions.index[tested], list(methods))
     outcomes, events = outcomes[tested], event_numbers(events, len(events))[tested]
     declined = why_no_interval(outcomes, events)
-    scores = _scores(held_out, outcomes, events, splits.units[tested])
+    scores = _scores(held_out, outcomes, events, splits.units[asked][tested], asked[tested])
     if declined:
         scores[scores.filter(regex="_(lower|upper)$").columns] = np.nan
         scores.loc[1:, "verdict"] = NOT_JUDGED
     design = f"{preface} {splits.design}".strip()
+    if len(asked) > len(splits.units):
+        design += " Rivals pool each option by itself, and are then scaled to sum to 1."
     return Backtest(scores, held_out, pd.Series(outcomes, held_out.index), design, declined)
 
 
 def _scores(
-    predictions: pd.DataFrame, outcomes: np.ndarray, events: np.ndarray, units: np.ndarray
+    predictions: pd.DataFrame, outcomes: np.ndarray, events: np.ndarray, units: np.ndarray, asked: np.ndarray
 ) -> pd.DataFrame:
     scores = pd.DataFrame({"method": predictions.columns, "label": [LABELS.get(m, m) for m in predictions]})
     for metric, score in SCORES.items():
-        losses = score(predictions.to_numpy(), outcomes[:, None])
+        losses = by_question(score, predictions.to_numpy(), outcomes, asked)
         differences = losses - losses[:, :1]
-        lower, upper = paired_intervals(score, predictions.to_numpy(), outcomes, events, units)
+        lower, upper = paired_intervals(score, predictions.to_numpy(), outcomes, events, units, asked)
         scores[metric], scores[f"{metric}_difference"] = losses.mean(axis=0), differences.mean(axis=0)
         scores[f"{metric}_lower"], scores[f"{metric}_upper"] = lower, upper
     clear = [

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from crowdworth.errors import InputError
 from crowdworth.panels.cut_off import far_too_late
@@ -16,15 +17,22 @@ from crowdworth.tables.values import refuse
 _BY_LUCK, _STANDARD_ERRORS = 0.001, 3.1  # the same doubt, as a chance and on the normal scale
 
 
-def copies_of_outcome(forecasts: pd.DataFrame) -> list[str]:
-    """Those who give the outcome itself, or its opposite, more often than the best other voter could."""
+def copies_of_outcome(forecasts: pd.DataFrame, several: ArrayLike) -> list[str]:
+    """Those who give the outcome itself, or its opposite, more often than the best other voter could.
+
+    `several` are the questions with several options.
+    """
     resolved = forecasts[forecasts["outcome"].notna()]
-    said = resolved["probability"]
-    marks = pd.DataFrame({"vote": said.isin([0, 1]), "right": said == resolved["outcome"], "yes": said})
-    each = marks.groupby(resolved["forecaster"])
+    # Of a question's options, only the winner shows who was right, and to miss it is no feat.
+    resolved = resolved[~resolved["question"].isin(several) | (resolved["outcome"] == 1)]
+    said, plain = resolved["probability"], ~resolved["question"].isin(several)
+    marks = pd.DataFrame(
+        {"vote": said.isin([0, 1]), "right": said == resolved["outcome"], "yes": said.where(plain, 0.5)}
+    )
+    each = marks.assign(opposite=plain & ~marks["right"]).groupby(resolved["forecaster"])
     everyone = each.mean().assign(count=each.size())
     voters = everyone[everyone["vote"] == 1]
-    perfect = voters["right"].isin([0, 1]) & ~voters["yes"].isin([0, 1])
+    perfect = ((voters["right"] == 1) | (voters["opposite"] == 1)) & ~voters["yes"].isin([0, 1])
     luck = np.max(voters["right"][~perfect].to_numpy(), initial=0.5) ** voters["count"]
     copies = voters.index[
         perfect & (luck < _BY_LUCK) & (2 * voters["count"] > resolved["question"].nunique())
@@ -35,7 +43,7 @@ def copies_of_outcome(forecasts: pd.DataFrame) -> list[str]:
 def looks_reversed(forecasts: pd.DataFrame, questions: pd.DataFrame) -> bool:
     """Whether, beyond reasonable doubt, the crowd says less when the answer is yes."""
     pairs = questions.assign(said=forecasts.groupby("question")["probability"].mean())
-    pairs = pairs.dropna(subset="outcome")
+    pairs = pairs.dropna(subset="outcome").drop_duplicates("asked")
     # Related questions are right or wrong together, so they count once.
     pairs = pairs.groupby(pairs["event"].fillna(pairs.index.to_series()))[["said", "outcome"]].mean()
     return len(pairs) > 9 and pairs.corr().iloc[0, 1] < -np.tanh(_STANDARD_ERRORS / np.sqrt(len(pairs) - 3))

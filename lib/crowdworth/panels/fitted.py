@@ -1,13 +1,15 @@
 """Fit `CrowdPool` to a panel, as of today or of an earlier day."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from crowdworth.panels.panel import Panel
-from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
+from crowdworth.pools.crowd import CrowdPool, Guarded, LittleHistoryWarning, Softmax
+from crowdworth.pools.sparse import SparseTable
 
 _FEWEST_IN_A_STEP = 20
 
@@ -25,14 +27,25 @@ def fitted(
     )
     # The pool's own note tells the user.
     with warnings.catch_warnings(action="ignore", category=LittleHistoryWarning):
-        return clone(like or CrowdPool()).fit(**panel.to_learn_from(resolved, current))
+        pool = clone(like or CrowdPool()).fit(**panel.to_learn_from(resolved, current))
+    tested = resolved["asked"].duplicated(keep=False).to_numpy() & ~np.isnan(pool.held_out_)
+    if tested.any():
+        pool.model_ = replace(pool.model_, softmax=Softmax.fit(pool.held_out_[tested], resolved[tested]))
+    return pool
+
+
+def pooled(pool: CrowdPool, table: SparseTable, questions: pd.DataFrame) -> Guarded:
+    """`pool.guarded` on these rows of a panel's `questions`, with each one's options summing to 1."""
+    guarded = pool.guarded(table)
+    softmax = pool.model_.softmax or Softmax()
+    return guarded._replace(log_odds=softmax.log_odds(guarded.log_odds, questions, guarded.withheld))
 
 
 def over_time(panel: Panel, steps: int = 6) -> tuple[pd.Series, pd.DataFrame]:
     """By date, the count and each forecaster's weight, from the resolved questions up to then."""
     resolved = panel.resolved
     times = panel.to_learn_from(resolved, resolved.index[:0])["times"]
-    steps = min(steps, times.count() // _FEWEST_IN_A_STEP)
+    steps = min(steps, resolved["asked"][times.notna()].nunique() // _FEWEST_IN_A_STEP)
     dates = times.quantile(np.arange(1, steps + 1) / max(steps, 1), interpolation="higher").unique()
     dates = pd.DatetimeIndex(dates if len(dates) > 2 else [], name="date")
     pools = [fitted(panel, resolved[times <= date], resolved.index[:0]) for date in dates]

@@ -15,10 +15,15 @@ DIGITS = 6
 
 
 def forecaster_table(pool: CrowdPool, panel: Panel, stability: pd.Series) -> pd.DataFrame:
-    rows = panel.forecasts.join(panel.questions["outcome"], on="question")
+    # A question's log loss is its winning option's, so that row stands for it.
+    questions = panel.questions.sort_values("outcome", ascending=False).drop_duplicates("asked")
+    rows = panel.forecasts.join(questions["outcome"], on="question", how="inner")
     losses = log_loss(logit(rows["probability"].clip(CLIP, 1 - CLIP)), rows["outcome"])
     records = (
-        rows.assign(loss=losses).groupby("forecaster", sort=False)["loss"].agg(["size", "count", "mean"])
+        rows.assign(loss=losses)
+        .groupby("forecaster", sort=False)["loss"]
+        .agg(["size", "count", "mean"])
+        .loc[panel.forecasters]
     )
     table = pd.DataFrame(
         {

@@ -3,7 +3,9 @@
 import pandas as pd
 
 from crowdworth.panels.cut_off import deadlines, far_too_late, in_words
-from crowdworth.tables.values import refuse
+from crowdworth.tables.values import NEEDS_OPTIONS, refuse
+
+_PAIR = ["question", "forecaster", "option"]  # a later row with the same of these is an update
 
 
 def reasons_to_leave_out(
@@ -13,7 +15,7 @@ def reasons_to_leave_out(
 
     `blanks` are a long table's rows with no forecast, and None for a wide table.
     """
-    rows = rows.assign(pair=rows.groupby(["question", "forecaster"], sort=False).ngroup())
+    rows = rows.assign(pair=rows.groupby(_PAIR, sort=False).ngroup())
     reasons = pd.Series("", rows.index, dtype=object)
 
     def leave_out(wrong: pd.Series, reason: str) -> pd.DataFrame:
@@ -33,7 +35,7 @@ def reasons_to_leave_out(
     _refuse_conflicts(kept[kept["forecast_at"].isna().groupby(kept["pair"]).transform("any")])
 
     ends, notes = ended.groupby(resolved["question"]).first() - pd.Timedelta(1, "us"), []
-    if lead is not None or (_is_updated(kept) & kept["outcome"].notna()).any():
+    if lead is not None or ((_is_updated(kept) | _is_changed_vote(kept)) & kept["outcome"].notna()).any():
         ends, note = deadlines(kept, lead)
         kept = leave_out(_is_after(kept, ends), "after the cut-off")
         notes.append(note)
@@ -59,13 +61,20 @@ def _is_updated(rows: pd.DataFrame) -> pd.Series:
     return rows["forecast_at"] < rows.groupby("pair")["forecast_at"].transform("max")
 
 
+def _is_changed_vote(rows: pd.DataFrame) -> pd.Series:
+    votes = rows[(rows["probability"] == 1) & (rows["option"] != "")]
+    return votes.duplicated(["question", "forecaster"]) & ~votes.duplicated(
+        ["question", "forecaster", "forecast_at"]
+    )
+
+
 def _is_after(rows: pd.DataFrame, ends: pd.Series) -> pd.Series:
     return rows["forecast_at"] > ends.reindex(rows["question"]).array
 
 
 def _is_before(rows: pd.DataFrame, blanks: pd.DataFrame) -> pd.Series:
     """Whether the same forecaster left the same question blank later."""
-    last = blanks.groupby(["question", "forecaster"])["forecast_at"].max().rename("blank_at")
+    last = blanks.groupby(_PAIR)["forecast_at"].max().rename("blank_at")
     rows = rows[rows["question"].isin(blanks["question"].unique())].join(last, on=last.index.names)
     return rows["forecast_at"] < rows["blank_at"]
 
@@ -93,10 +102,8 @@ def _refuse_conflicts(rows: pd.DataFrame) -> None:
         first = rows[rows["pair"] == row["pair"]].iloc[0]
         return (
             f"{row['forecaster']!r:.60} has two forecasts, on lines {first['line']} and {row['line']}, and "
-            "no times "
-            "say which is later. Remove one, or date them in a forecast_at column (--forecast-at NAME). If "
-            "they are "
-            "options of one question, it has more than two outcomes and cannot be pooled."
-        )
+            "no times say which is later. Remove one, or date them in a forecast_at column "
+            f"(--forecast-at NAME). {NEEDS_OPTIONS * (not row['option'])}"
+        ).strip()
 
     refuse(rows, rows["pair"].duplicated(), cause)

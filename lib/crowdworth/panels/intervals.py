@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, stdtrit
 
-from crowdworth.scoring import bootstrap_means, percentile_interval
+from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
 
 LEVEL = 0.95
 # With fewer events of one outcome than this, coverage falls to about 70% for some crowds.
@@ -25,8 +25,22 @@ def why_no_interval(outcomes: np.ndarray, events: np.ndarray) -> str:
     )
 
 
+def by_question(score: Score, log_odds: np.ndarray, outcomes: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """Each question's score for each column. Rows with the same number in `asked` are its options.
+
+    Log loss is the winner's. The Brier score is half the sum, which for two options is the yes-or-no score.
+    """
+    weights = np.where(np.bincount(asked)[asked] == 1, 1, outcomes if score is log_loss else 0.5)
+    return pd.DataFrame(weights[:, None] * score(log_odds, outcomes[:, None])).groupby(asked).sum().to_numpy()
+
+
 def paired_intervals(
-    score: Score, log_odds: np.ndarray, outcomes: np.ndarray, events: np.ndarray, units: np.ndarray
+    score: Score,
+    log_odds: np.ndarray,
+    outcomes: np.ndarray,
+    events: np.ndarray,
+    units: np.ndarray,
+    asked: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The lower and upper ends for each column's expected score minus the first column's.
 
@@ -34,7 +48,12 @@ def paired_intervals(
     resample of the `units` also has an event go the other way, with an exponential weight. It may widen the
     interval, never narrow it. For a plain count of rare outcomes this is close to the exact Poisson interval.
     """
-    seen, unseen = (score(log_odds, outcome[:, None]) for outcome in (outcomes, 1 - outcomes))
+    # Among options, the other way is a win for the loser that the first column liked best.
+    flipped = pd.Series(np.where(outcomes == 1, -np.inf, log_odds[:, 0])).groupby(asked).idxmax().to_numpy()
+    upset = np.zeros_like(outcomes)
+    upset[flipped] = 1 - outcomes[flipped]
+    seen, unseen = (by_question(score, log_odds, outcome, asked) for outcome in (outcomes, upset))
+    log_odds, outcomes, events, units = (each[flipped] for each in (log_odds, outcomes, events, units))
     seen, unseen = seen - seen[:, :1], unseen - unseen[:, :1]
     totals = pd.DataFrame(seen).assign(questions=1).groupby(units).sum().to_numpy()
     means = bootstrap_means(totals, seed=0)

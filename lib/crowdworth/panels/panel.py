@@ -22,16 +22,21 @@ class Panel:
         The forecasts that count: `line`, `question`, `forecaster` and `probability`.
     questions : data frame
         By question: `outcome` (NaN while open), `event`, `resolved_at`, and the latest counted `forecast_at`.
+        Each is a yes-or-no question, on the `option` of the question `asked`. One with three or more options
+        has a row for each; one with two has a single row, which names the `other`.
     left_out : data frame
         The `line`, `question`, `forecaster` and `reason` of every other row.
     notes : list of str
         What was assumed or could not be checked.
+    counted : data frame
+        The `line`, `question` and `forecaster` of the rows behind `forecasts`, as the table has them.
     """
 
     forecasts: pd.DataFrame
     questions: pd.DataFrame
     left_out: pd.DataFrame
     notes: list[str]
+    counted: pd.DataFrame
 
     @property
     def resolved(self) -> pd.DataFrame:
@@ -47,15 +52,24 @@ class Panel:
 
     @property
     def n_resolved(self) -> int:
-        return len(self.resolved)
+        return self.resolved["asked"].nunique()
 
     @property
     def n_open(self) -> int:
-        return len(self.open)
+        return self.open["asked"].nunique()
 
     @property
     def n_forecasters(self) -> int:
         return len(self.forecasters)
+
+    @property
+    def has_options(self) -> bool:
+        return bool((self.questions["option"] != "").any())
+
+    @property
+    def plain_means(self) -> pd.Series:
+        """The mean probability on each of `questions`."""
+        return self.forecasts.groupby("question")["probability"].mean().reindex(self.questions.index)
 
     def table(self, questions: pd.Index) -> pd.DataFrame:
         """Probabilities for these questions × all forecasters, with NaN for gaps."""

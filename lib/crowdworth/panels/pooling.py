@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from crowdworth.errors import InputError
 from crowdworth.panels.backtesting import BACKTESTED, Backtest, compare
-from crowdworth.panels.fitted import fitted, over_time
+from crowdworth.panels.fitted import fitted, over_time, pooled
 from crowdworth.panels.forecasters import DIGITS, error_correlations, forecaster_table
 from crowdworth.panels.notes import change_notes, differs_from_record, pooling_notes
-from crowdworth.panels.panel import LEFT_OUT, Panel, listed
+from crowdworth.panels.option_rows import by_option
+from crowdworth.panels.panel import Panel, listed
 from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
@@ -31,6 +32,7 @@ class Predicted:
     ----------
     probabilities : data frame
         By open `question`: its `probability` (NaN if nobody answered), `n_forecasters` and `n_effective`.
+        If the table has options, there is a row for each `option`.
     panel : Panel
         The table as it was read, with the rows left out.
     notes : list of str
@@ -83,8 +85,9 @@ class Pooled(Predicted):
 
     @property
     def plain_means(self) -> pd.Series:
-        """The mean probability on each open question."""
-        return self.panel.forecasts.groupby("question")["probability"].mean().reindex(self.panel.open.index)
+        """The mean probability for each row of `probabilities`."""
+        means = by_option(self.panel.open, logit(self.panel.plain_means[self.panel.open.index].to_numpy()))
+        return expit(means.set_index("question")["log_odds"]).rename("probability")
 
 
 def pool_crowd(
@@ -150,9 +153,16 @@ def predict_crowd(model: CrowdPool | Path | str, data: Source, **options: Any) -
         raise InputError(
             "There is no forecast on an open question. Leave the outcome of each new question empty."
         )
-    resolved = whole.forecasts[~is_open].assign(reason="already resolved")[LEFT_OUT]
+    done = whole.counted["question"].isin(whole.resolved["asked"].unique())
+    resolved = whole.counted[done].assign(reason="already resolved")
     left_out = pd.concat([whole.left_out, resolved]).sort_values("line", kind="stable", ignore_index=True)
-    panel = replace(whole, forecasts=whole.forecasts[is_open], questions=whole.open, left_out=left_out)
+    panel = replace(
+        whole,
+        forecasts=whole.forecasts[is_open],
+        questions=whole.open,
+        left_out=left_out,
+        counted=whole.counted[~done],
+    )
     known = [str(name) for name in pool.feature_names_in_]
     if not panel.forecasters.isin(known).any():
         raise InputError(
@@ -172,16 +182,19 @@ def _predicted(pool: CrowdPool, panel: Panel) -> tuple[Predicted, Guarded]:
     table = replace(table, names=np.array([known.get(name, name) for name in panel.forecasters], object))
     # The notes name the newcomers.
     with warnings.catch_warnings(action="ignore", category=NewForecasterWarning):
-        guarded, counts = pool.guarded(table), pool.effective_counts(table)
-    probabilities = pd.DataFrame(
-        {
-            "question": panel.open.index,
-            "probability": np.where(table.answered > 0, _rounded(guarded.log_odds), np.nan),
-            "n_forecasters": table.answered,
-            "n_effective": counts.round(3),
-        }
+        guarded, counts = pooled(pool, table, panel.open), pool.effective_counts(table)
+    rows = by_option(panel.open, guarded.log_odds)
+    answered = table.answered[rows.index]
+    probabilities = (
+        rows[["question", "option"][: 1 + panel.has_options]]
+        .reset_index(drop=True)
+        .assign(
+            probability=np.where(answered > 0, _rounded(rows["log_odds"].to_numpy()), np.nan),
+            n_forecasters=answered,
+            n_effective=counts[rows.index].round(3),
+        )
     )
-    notes = pooling_notes(pool, panel, guarded, probabilities) + panel.notes
+    notes = pooling_notes(pool, panel, guarded, probabilities.drop_duplicates("question")) + panel.notes
     return Predicted(probabilities, panel, notes), guarded
 
 

@@ -26,7 +26,7 @@ def sample(panel: Panel) -> tuple[Panel, str]:
         return history, ""
     return part, (
         f"The file is large, so this uses a sample: the {part.n_forecasters:,} most active forecasters, "
-        f"on {len(part.questions):,} of the {len(history.questions):,} "
+        f"on {part.n_resolved + part.n_open:,} of the {history.n_resolved + history.n_open:,} "
         f"{'resolved' if panel.n_resolved else 'open'} questions."
     )
 

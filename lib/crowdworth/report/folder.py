@@ -13,7 +13,7 @@ from crowdworth.panels.pooling import Pooled, Predicted
 
 # How each file starts, in this release and earlier ones. One that starts otherwise is the user's.
 _OPENINGS = {
-    "pooled.csv": r"question,probability,n_forecasters,n_effective\n",
+    "pooled.csv": r"question,(option,)?probability,n_forecasters,n_effective\n",
     "left-out.csv": r"line,question,forecaster,reason\n",
     "forecasters.csv": r"forecaster,group,group_size,stability,weight,resolved,open,log_loss,note[,\n]",
     "model.json": r"\{format:crowdworth-model,",
@@ -62,7 +62,7 @@ def write_results(result: Predicted, out: Path | str, source: str = "your table"
 
 
 def _csv(table: pd.DataFrame) -> str:
-    names = table.columns.intersection(["question", "forecaster"])
+    names = table.columns.intersection(["question", "option", "forecaster"])
     inert = {name: table[name].astype("str").str.replace(_FORMULA, r"'\1", regex=True) for name in names}
     # A lone carriage return ends a row for readers, but the writer does not always quote it.
     has_return = any(column.str.contains("\r").any() for column in inert.values())

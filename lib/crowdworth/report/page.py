@@ -11,17 +11,19 @@ from crowdworth.report import printing
 from crowdworth.report.pictures import pictures
 
 MOST_GROUPS, MOST_MEMBERS, MOST_WEIGHTS, MOST_QUESTIONS, MOST_LEFT_OUT = 10, 12, 20, 30, 10
+MOST_OPTIONS = 6
 
 
 def render(pooled: Pooled, source: str) -> str:
     """The whole report, as one page that needs no script and no other file. `source` names the input."""
     forecasters, left_out = pooled.forecasters, pooled.panel.left_out
     grouped = forecasters[forecasters["group_size"] > 1]
-    questions = pooled.probabilities.head(MOST_QUESTIONS)
     weights = _heaviest(forecasters, MOST_WEIGHTS)
     template = _environment().get_template("report.html")
     return template.render(
         source=source,
+        most_options=MOST_OPTIONS,
+        n_pooled=pooled.probabilities["question"].nunique(),
         steady=printing.STEADY,
         without_outcomes=printing.WITHOUT_OUTCOMES,
         countable=not pooled.pool.too_early_,
@@ -38,10 +40,23 @@ def render(pooled: Pooled, source: str) -> str:
         weights=weights.to_dict("records"),
         largest_weight=weights["weight"].abs().max() or 1,
         scores=pooled.backtest.scores.to_dict("records") if pooled.backtest else [],
-        questions=questions.assign(mean=questions["question"].map(pooled.plain_means)).to_dict("records"),
+        questions=_forecasts(pooled),
         reasons=sorted(left_out["reason"].value_counts().items(), key=lambda pair: (-pair[1], pair[0])),
         left_out=left_out.head(MOST_LEFT_OUT).astype(object).fillna("").to_dict("records"),
     )
+
+
+def _forecasts(pooled: Pooled) -> list[list[dict]]:
+    """The first few questions, each as the rows of its likeliest options."""
+    rows = pooled.probabilities.assign(mean=pooled.plain_means.reset_index(drop=True))
+    most = MOST_QUESTIONS // 3 if pooled.panel.has_options else MOST_QUESTIONS
+    shown = rows[rows.groupby("question", sort=False).ngroup() < most]
+    return [
+        options.sort_values("probability", ascending=False, kind="stable")
+        .head(MOST_OPTIONS)
+        .to_dict("records")
+        for _, options in shown.groupby("question", sort=False)
+    ]
 
 
 def _heaviest(forecasters: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -27,12 +27,18 @@ def pooling_summary(result: Predicted) -> list[str]:
     lines = reading_summary(result.panel)
     if isinstance(result, Pooled):
         lines += _crowd(result)
-    shown = result.probabilities.dropna(subset="probability").head(_QUESTIONS_SHOWN)
-    pooled = [f"{row.question:.40} {percent(row.probability)}" for row in shown.itertuples()]
-    more = ", …" * (len(result.probabilities) > len(shown))
+    rows = result.probabilities.dropna(subset="probability")
+    shown = rows.loc[rows.groupby("question", sort=False)["probability"].idxmax().head(_QUESTIONS_SHOWN)]
+    pooled = [_favourite(row) for row in shown.to_dict("records")]
+    more = ", …" * (result.panel.n_open > len(shown))
     nothing = "No open question has a forecast." if more else "There is no open question to pool."
     lines.append(f"Pooled: {', '.join(pooled)}{more}" if pooled else nothing)
     return lines + [f"Note: {note}" for note in result.notes]
+
+
+def _favourite(row: dict) -> str:
+    option = f" ({row['option']:.40})" if row.get("option") else ""
+    return f"{row['question']:.40}{option} {percent(row['probability'])}"
 
 
 def backtest_summary(tested: Backtest, panel: Panel) -> list[str]:

@@ -6,17 +6,15 @@ from crowdworth.errors import InputError
 from crowdworth.tables.values import TOTALS, UNSAVED, as_text, looks_numeric, refuse
 
 
-def refuse_options(rows: pd.DataFrame, name: str) -> None:
-    """Rows for a question's several options would pass for updates, or for duplicates."""
-    rows = rows[rows["option"] != ""]
-    first = rows.groupby(["question", "forecaster"])["option"].transform("first")
+def refuse_unread_options(rows: pd.DataFrame, cells: pd.Series, name: str) -> None:
+    """Under another name, a question's several options would pass for updates, or for duplicates."""
+    rows = rows.assign(option=cells)[cells != ""]
     refuse(
         rows,
-        rows["option"] != first,
+        rows["option"] != rows.groupby(["question", "forecaster"])["option"].transform("first"),
         lambda row: (
-            f"{row['option']!r:.40} is its second {name!r}. A question with more than two outcomes "
-            "cannot be pooled. Make each option a yes-or-no question; or if these are no options, pass "
-            f"--ignore {name!r}."
+            f"{row['option']!r:.40} is its second {name!r}. If these are the question's options, pass "
+            f"--option {name!r}; if not, --ignore {name!r}."
         ),
     )
 

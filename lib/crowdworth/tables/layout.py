@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.tables.ambiguities import refuse_long, refuse_options, refuse_unnamed, refuse_unsaved
+from crowdworth.tables.ambiguities import refuse_long, refuse_unnamed, refuse_unread_options, refuse_unsaved
 from crowdworth.tables.settings import (
     MOST_BYTES,
     MOST_FORECASTERS,
@@ -160,8 +160,7 @@ class Layout:
         rows = pd.concat(parts, ignore_index=True)
         refuse_unsaved(rows)
         if self._option is not None:
-            refuse_options(rows, self.header[self._option])
-            del rows["option"]
+            refuse_unread_options(rows, rows.pop("unread option"), self.header[self._option])
         if not self.is_wide:
             return rows, [self.header[at] for at in self.others]
         bookkeeping = list(filter(is_bookkeeping, self.header))
@@ -178,9 +177,9 @@ class Layout:
 
     @property
     def _option(self) -> int | None:
-        """In a long table, the column that names the options of a question, if there is one."""
+        """In a long table, a column with no role that is named as if it held options."""
         named = (at for at in self.others if _OPTION.fullmatch(_key(self.header[at])))
-        return None if self.is_wide else next(named, None)
+        return None if self.is_wide or "option" in self.roles else next(named, None)
 
     def _long(self, chunk: pd.DataFrame, unread: list[int]) -> pd.DataFrame:
         rows = pd.DataFrame({role: as_text(chunk.iloc[:, at]) for role, at in self.roles.items()})
@@ -189,7 +188,7 @@ class Layout:
         for at in unread:
             rows[UNREAD + self.header[at]] = as_text(chunk.iloc[:, at])
         if (option := self._option) is not None:
-            rows["option"] = as_text(chunk.iloc[:, option])
+            rows["unread option"] = as_text(chunk.iloc[:, option])
         if self.is_wide:
             refuse_unnamed(self.header, chunk, rows)
             block = chunk.iloc[:, self.others].to_numpy()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdworth.errors import InputError
 from crowdworth.tables.settings import ReadingOptions
-from crowdworth.tables.values import BLANKS, VOTES, by_value, is_code, numbers, refuse
+from crowdworth.tables.values import BLANKS, NEEDS_OPTIONS, VOTES, by_value, is_code, numbers, refuse
 
 _ROUNDING = 1e-6  # as much as sums in single precision stray
 _ENOUGH_TO_TELL = 5
@@ -74,10 +74,7 @@ def _said(row: pd.Series) -> str:
 def _not_a_probability(row: pd.Series, wrong: pd.Series) -> str:
     text = row["probability"]
     if len(re.findall(r"\d*\.\d+|\d+", text)) > 2:
-        return (
-            f"{_said(row)} holds several numbers. A question with more than two outcomes cannot be "
-            "pooled. Give one probability, that of yes."
-        )
+        return f"{_said(row)} holds several numbers. Give one probability. {NEEDS_OPTIONS}"
     # Ranges, log odds and words such as "likely" are forecasts, which --missing would throw away.
     hedged = re.search(r"(?i)likely|probabl|maybe|high|low", text)
     if re.fullmatch(_LIKE_A_CODE, text) and wrong.nunique() <= 2 and not hedged:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from crowdworth.errors import InputError
 
-ROLES = ("question", "forecaster", "probability", "outcome", "forecast_at", "resolved_at", "event")
+ROLES = ("question", "forecaster", "probability", "outcome", "forecast_at", "resolved_at", "event", "option")
 
 # Together these keep a run under about 12 GB of memory.
 MOST_BYTES = 1_000_000_000
@@ -22,7 +22,7 @@ class ReadingOptions:
     ----------
     columns : mapping
         The table's own name for any of question, forecaster, probability, outcome, forecast_at,
-        resolved_at and event.
+        resolved_at, event and option.
     ignore : sequence of str
         Columns to leave out, such as numbers in a wide table that are no forecasts.
     percent : bool

@@ -29,9 +29,10 @@ BLANKS = {
     ".",
     "\\n",
 }
-ANNULLED = -1.0
+ANNULLED, UNLISTED = -1.0, -2.0  # the second, if the winner is none of the options
 TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 UNSAVED = "a formula with no saved value in cell "
+NEEDS_OPTIONS = "A question with more than two outcomes needs a row for each option (--option NAME)."
 VOTES = dict.fromkeys(["yes", "y", "true", "t"], 1.0) | dict.fromkeys(["no", "n", "false", "f"], 0.0)
 _OUTCOMES = {
     **VOTES,
@@ -56,12 +57,13 @@ def refuse(rows: pd.DataFrame, wrong: Any, cause: str | Callable[[pd.Series], st
 
 def as_text(values: Any) -> pd.Series:
     """Cells of any type as the text that a person would have typed, without spaces around it."""
-    if pd.api.types.is_object_dtype(values):
+    if pd.api.types.is_object_dtype(values) and pd.api.types.infer_dtype(values, skipna=False) != "string":
         values = np.array(
             [cell if type(cell) is str else _typed(cell) for cell in np.asarray(values).tolist()], object
         )
     codes, distinct = pd.factorize(values)
-    texts = pd.array([*(one_spelling(_typed(value)) for value in distinct), ""], dtype="str")
+    typed = distinct.tolist() if pd.api.types.infer_dtype(distinct) == "string" else map(_typed, distinct)
+    texts = pd.array([*map(one_spelling, typed), ""], dtype="str")
     return pd.Series(texts.take(codes))
 
 
@@ -115,8 +117,8 @@ def is_yes_or_no(texts: pd.Series) -> pd.Series:
     )
 
 
-def outcomes(rows: pd.DataFrame, options: ReadingOptions) -> pd.Series:
-    """0, 1, `ANNULLED`, or NaN while a question is open."""
+def meanings(outcomes: pd.Series, options: ReadingOptions) -> pd.Series:
+    """0, 1, `ANNULLED`, NaN while a question is open, and infinity for any other text."""
 
     def read(texts: pd.Series) -> pd.Series:
         words, values = texts.str.lower(), numbers(texts) / np.where(texts.str.endswith("%"), 100, 1)
@@ -124,15 +126,20 @@ def outcomes(rows: pd.DataFrame, options: ReadingOptions) -> pd.Series:
         meant = words.map(_OUTCOMES).astype(float).fillna(values)
         return meant.where(words.isin(_OUTCOMES) | values.notna() | _is_code(texts, options), np.inf)
 
+    return by_value(outcomes, read)
+
+
+def outcomes(rows: pd.DataFrame, options: ReadingOptions) -> pd.Series:
+    """The `meanings` on yes-or-no questions, where other text is refused."""
+
     def cause(row: pd.Series) -> str:
         between = 0 < _numbers(pd.Series([row["outcome"]])).iloc[0] < 1
         why = "is a fraction, and is never rounded" if between else "is neither yes nor no"
         return (
-            f"the outcome {row['outcome']!r:.40} {why}. A question with more than two outcomes cannot be "
-            "pooled. "
-            "Write 1 or yes, 0 or no, nothing while it is open, or annulled to leave it out."
+            f"the outcome {row['outcome']!r:.40} {why}. Write 1 or yes, 0 or no, nothing while it is open, "
+            f"or annulled to leave it out. {NEEDS_OPTIONS}"
         )
 
-    values = by_value(rows["outcome"], read)
+    values = meanings(rows["outcome"], options)
     refuse(rows, np.isinf(values), cause)
     return values

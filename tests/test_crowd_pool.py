@@ -126,7 +126,7 @@ def test_unanswered_questions_teach_nothing(pool):
 def test_with_no_history_the_rule_is_fixed():
     with pytest.warns(LittleHistoryWarning, match="No question"):
         fitted = CrowdPool().fit(X[:0], Y[:0])
-    expected = (2 * logit(X.mean(axis=1)) + LOG_ODDS.mean(axis=1)) / 3
+    expected = (logit(X.mean(axis=1)) + LOG_ODDS.mean(axis=1)) / 2
     assert_allclose(fitted.decision_function(X), expected, **ROUNDING)
 
 

@@ -59,7 +59,7 @@ def test_freeze_binds_the_seed_and_the_protocol_but_only_records_the_sources(tmp
 @pytest.mark.parametrize(
     ("module", "constant", "value", "who"),
     [
-        (blend, "_ENOUGH_QUESTIONS", 7000, "crowd_pool"),
+        (blend, "ENOUGH_QUESTIONS", 7000, "crowd_pool"),
         (blend, "_TOO_FEW_QUESTIONS", 5, "crowd_pool"),
         (model, "_ENOUGH_HELD_OUT", 3000, "crowd_pool"),
         (newcomers, "NEWCOMER_SAY", 0.51, "crowd_pool"),
@@ -82,7 +82,7 @@ def test_rounding_and_additions_do_not_count_but_a_lost_case_does():
 
 def test_amending_to_other_predictions_withdraws_the_phase(tmp_path, monkeypatch):
     lock = Path(shutil.copy(LOCK, tmp_path))
-    monkeypatch.setattr(blend, "_ENOUGH_QUESTIONS", 7000)
+    monkeypatch.setattr(blend, "ENOUGH_QUESTIONS", 7000)
     assert freeze(lock).exit_code == 2
     assert f"To rerun: {PHASE}." in freeze(lock, "--reason", "More doubt").stdout
     assert differences(lock) == []
@@ -96,7 +96,7 @@ def test_the_book_hears_which_results_changed(enough, seed, marked, tmp_path, mo
     chapter.exports.mkdir(parents=True)
     monkeypatch.setenv(EXPORTS_VARIABLE, str(chapter.exports))
     if enough:
-        monkeypatch.setattr(blend, "_ENOUGH_QUESTIONS", enough)
+        monkeypatch.setattr(blend, "ENOUGH_QUESTIONS", enough)
     glue_frozen_status(IN_FORCE["lock"], Stage4.load(CONFIG, seed), "stage4")
     assert {results for results, reasons in unpublished_reasons([chapter]).items() if reasons} == marked
 

@@ -22,7 +22,8 @@ def by_name(coefficients: np.ndarray) -> dict[str, float]:
 
 EVIDENCE, TAIL = by_term(evidence=1), by_term(tail=1)
 # It knows who is good, which carries over to other kinds of question, and nothing of levels, which may not.
-FIXED_RULE = by_term(record=2, geometric=1) / 3
+# A mean of probabilities is too timid, so the record gets half of what the geometric mean adds to the plain.
+FIXED_RULE = by_term(record=1, geometric=0.5, mean=-0.5)
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,16 @@ from crowdworth.pools.crowd.traits import (
     Change,
     Moments,
     any_trait,
-    compare,
+    change_between,
     crowd_traits,
-    standing_out,
+    voice_change,
     voice_traits,
+    weigh,
 )
 
 _STRETCHES, _MOST_PAIRED = 48, 24
 # Prior log odds of a change of each kind, at some time in the record.
 _CHANGE_ODDS = -4.0
-VO = 2
 
 
 class _Scan(NamedTuple):
@@ -36,12 +36,12 @@ class _Scan(NamedTuple):
 
 
 def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
-    """The clearest changes in single voices, and how much each voice's traits wander."""
+    """The changes in single voices, and how much each voice's traits wander."""
     stretch, wander = history.stretches(_STRETCHES), np.ones((history.table.width, len(VOICE_TRAITS)))
     watched = history.table.most_active(min(MOST_ALONE, int(np.sum(history.table.answers >= 2 * DOZEN))))
-    if not len(watched):
+    if len(watched) < 2:
         return [], wander
-    table, traits = voice_traits(history.table, history.centre)
+    table, traits = history.table, voice_traits(history.table, history.centre)
     toward_outcome = table.values * table.spread(2 * _outcomes(history) - 1)
     # Everyone else goes into one last series, which is dropped.
     series, shape = np.full(table.width, len(watched)), (stretch.max() + 1, len(watched) + 1)
@@ -50,7 +50,8 @@ def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
     moments = Moments.of(cells, shape, [*traits, toward_outcome], table.spread(history.weights))
     scan, names = _scan(Moments(moments.totals[:, :, :-1])), (*VOICE_TRAITS, "skill")
     wander[watched] = scan.wander[:, :-1]
-    found = standing_out(scan.odds + VO - np.log(len(watched)), np.ones(len(watched), bool))
+    # Each of the first few voices is as likely to change as the crowd is.
+    found = np.flatnonzero(scan.odds > np.log(max(len(watched) / FEW, 1)))
     return [
         _change(history, stretch, scan, names, at)._replace(voice=int(watched[at])) for at in found
     ], wander
@@ -98,8 +99,12 @@ def _scan(moments: Moments, witness: float = 1) -> _Scan:
     """Try every split of moments of shape (stretches, series, traits). Each trait counts as `witness`."""
     series = np.arange(moments.count.shape[1])
     wander = np.maximum(_quick_wander(moments), _slow_wander(moments)).clip(min=1)
+    # One series measures it poorly, and voices tend to wander alike.
+    wander = (wander + np.median(wander, axis=0)) / 2
+    splits = _splits(moments)
+    change = voice_change(*splits) if len(series) > 1 else change_between(*splits)
     # Here `wander` measures what the tolerance only guesses at.
-    change, evidence = compare(*_splits(moments), wander, TOLERANCE / 2)
+    evidence = weigh(change, *splits, wander, TOLERANCE / 2)
     if not len(evidence):
         return _Scan(np.full(len(series), -np.inf), series, series, series, wander)
     by_split = witness * any_trait(evidence)
@@ -107,7 +112,7 @@ def _scan(moments: Moments, witness: float = 1) -> _Scan:
     split = (softmax(by_split, axis=0).cumsum(axis=0) < 2 / 3).sum(axis=0)
     trait = evidence[split, series].argmax(axis=1)
     odds = logsumexp(by_split, axis=0) - np.log(len(by_split)) + _CHANGE_ODDS
-    return _Scan(odds, split + 1, trait, change[split, series, trait], wander)
+    return _Scan(odds, split + 1, trait, np.nan_to_num(change)[split, series, trait], wander)
 
 
 def _splits(moments: Moments) -> tuple[Moments, Moments]:

@@ -28,7 +28,7 @@ def fit_model(said: History, log_odds: bool) -> tuple[Model, np.ndarray]:
     else:
         earlier = Learner.of(memory.before_sources_changed())
         learner = judge = Learner.of(memory, layered=earlier.is_layered)
-        # Whether the model suits this crowd was shown under the old sources, until the new have shown as much.
+        # The old sources showed whether the model suits this crowd, until the new have shown as much.
         if memory.recent.sample_size < min(earlier.memory.recent.sample_size, ENOUGH_QUESTIONS):
             judge = earlier
     history, record, sample_size = memory.history, memory.history.resolved, judge.memory.recent.sample_size

@@ -12,9 +12,6 @@ from crowdworth.pools.crowd.profile import Profile
 from crowdworth.pools.crowd.readings import record_weights
 from crowdworth.pools.crowd.traits import VOICE_TRAITS, Change
 
-# Voices are cleared away a few at a time, since a changed one makes the others look changed too.
-_ROUNDS = 6
-
 
 @dataclass(frozen=True)
 class Memory:
@@ -27,26 +24,27 @@ class Memory:
 
     @classmethod
     def of(cls, whole: History) -> Self:
-        history, changes = whole, list[Change]()
-        wander, everyone = np.ones((whole.table.width, len(VOICE_TRAITS))), np.ones(whole.table.width)
-        for _ in range(_ROUNDS if whole.is_dated else 0):
+        history, changes, everyone = whole, list[Change](), np.ones(whole.table.width)
+        wander = np.ones((whole.table.width, len(VOICE_TRAITS)))
+        # A voice may have changed again since it first did.
+        while history.is_dated:
             found, wander = changed_voices(history)
             if not found:
                 break
             history, changes = _forget(history, found), changes + found
         levels, sources = _in_turn(changed_level, history), _in_turn(changed_sources, history)
         level, source = (found[-1].time if found else -np.inf for found in (levels, sources))
-        answers = whole.since(level).resolved.table.answers
-        for rounds_left in reversed(range(_ROUNDS)):
-            record = history.resolved
-            profile = Profile.of(
-                record, level, source, 2 * record.since(level).table.answers > answers, wander
-            )
-            if not (rounds_left and len(history.open.outcomes)):
-                break
-            if not (found := profile.suspects(history.open.table, record_weights(record, everyone), 0.5)[0]):
-                break
+
+        def profile_of(record: History) -> Profile:
+            settled = 2 * record.since(level).table.answers > whole.resolved.since(level).table.answers
+            return Profile.of(record, level, source, settled, wander)
+
+        profile = profile_of(history.resolved)
+        if len(history.open.outcomes) and (
+            found := profile.suspects(history.open.table, record_weights(history.resolved, everyone), 0.5)[0]
+        ):
             history, changes = _forget(history, found), changes + found
+            profile = profile_of(history.resolved)
         latest, trust = {change.voice: change for change in sorted(changes)}, everyone.copy()
         for change in latest.values():
             trust[change.voice] = _trust(whole, change)
@@ -86,7 +84,7 @@ def _forget(history: History, changes: list[Change]) -> History:
 
 
 def _trust(history: History, change: Change) -> float:
-    """A voice's correlation with the others, after over before: 1 unless it clearly fell, and −1 at least."""
+    """A voice's correlation with the others, after over before: 1 unless it, or skill, has gone."""
     table = history.table
     theirs = np.flatnonzero(table.columns == change.voice)
     rows = np.searchsorted(table.starts, theirs, "right") - 1
@@ -97,4 +95,6 @@ def _trust(history: History, change: Change) -> float:
         return 1.0
     then, now = np.clip([np.corrcoef(own[part], others[part])[0, 1] for part in parts], -0.99, 0.99)
     noise = np.sqrt(sum(1 / (part.sum() - 3) for part in parts))
-    return max(now / then, -1.0) if then > 0 and np.arctanh(then) - np.arctanh(now) > 2.5 * noise else 1.0
+    # Someone who has only left a group agrees less, but still agrees.
+    gone = np.arctanh(then) - np.arctanh(now) > 2 * noise and now < min(then / 3, 2 * noise)
+    return float(np.clip(now / then, -1, 1)) if then > 0 and (gone or change.trait == "skill") else 1.0

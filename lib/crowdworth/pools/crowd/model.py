@@ -9,9 +9,11 @@ from crowdworth.pools.crowd.blend import Blend, fixed_rule, mixed
 from crowdworth.pools.crowd.copies import Voices
 from crowdworth.pools.crowd.count import Count
 from crowdworth.pools.crowd.newcomers import NEWCOMER_SAY
-from crowdworth.pools.crowd.profile import Profile
+from crowdworth.pools.crowd.profile import LEAST_CHANCE, Profile
 from crowdworth.pools.crowd.readings import Readings
 from crowdworth.pools.crowd.scale import as_log_odds, beyond_the_clip
+from crowdworth.pools.crowd.shrinkage import AS_IDEAL
+from crowdworth.pools.crowd.softmax import Softmax
 from crowdworth.pools.crowd.stack import stack_slopes
 from crowdworth.pools.crowd.traits import Change
 from crowdworth.pools.sparse import SparseTable
@@ -47,6 +49,7 @@ class Model:
     questions: int
     sample_size: float
     measured: float  # the number of questions behind the correlations
+    softmax: Softmax | None = None  # fitted by the table functions, to questions with options
 
     def heard(self, said: SparseTable) -> SparseTable:
         """The voices' log odds."""
@@ -66,15 +69,16 @@ class Model:
         if self.profile is None:
             return Guarded(pooled, 0.0, [])
         known, record = table.columns_at(np.arange(self.voices.count)), self.readings.record.copy()
-        changes, withheld = self.profile.suspects(known, record), 1.0
-        for change in changes:
+        suspects, suspicion = self.profile.suspects(known, record, LEAST_CHANCE)
+        shift, chance = self.profile.shift(known)
+        changes, withheld = (
+            suspects if suspicion >= min(chance, AS_IDEAL) else [shift],
+            max(chance, suspicion),
+        )
+        if withheld < LEAST_CHANCE or not self.sample_size:
+            return Guarded(pooled, 0.0, [])
+        for change in suspects:
             record[change.voice] = NEWCOMER_SAY * np.median(self.readings.record)
-        if not changes:
-            shift, withheld = self.profile.shift(known)
-            # Less than an even chance is not acted on, so that questions seldom affect one another.
-            if withheld < 0.5 or not self.sample_size:
-                return Guarded(pooled, 0.0, [])
-            changes = [shift]
         cautious = fixed_rule(self._read(replace(self.readings, record=record), said, table))
         return Guarded(mixed(pooled, cautious, withheld), withheld, changes)
 

@@ -16,10 +16,11 @@ from crowdworth.pools.crowd.traits import (
     Change,
     Moments,
     any_trait,
-    compare,
+    change_between,
     crowd_traits,
-    standing_out,
+    voice_change,
     voice_traits,
+    weigh,
 )
 from crowdworth.pools.sparse import SparseTable
 
@@ -42,7 +43,7 @@ class Profile:
     def of(
         cls, record: History, level: float, sources: float, settled: np.ndarray, wander: np.ndarray
     ) -> Self:
-        """The crowd since its level and its sources last changed, and each voice over all that is remembered."""
+        """The crowd since its level and its sources last changed, and each voice as far as is remembered."""
         recent, record = record.since(level).sampled(), record.sampled()
         crowd, latest = (
             _crowd(part.table.only(settled), part.weights, recent.centre)
@@ -56,7 +57,10 @@ class Profile:
     def shift(self, table: SparseTable) -> tuple[Change, float]:
         """The crowd's clearest departure on these questions, and the chance that any is real."""
         now = _crowd(table.only(self.settled), np.ones(table.height), self.centre)
-        change, evidence = compare(self.crowd, now)
+        # A consensus of other people scatters differently, and the pool allows for that by itself.
+        tolerance = TOLERANCE + 2 * self._turnover(table) * (np.array(CROWD_TRAITS) != "level")
+        change = np.nan_to_num(change_between(self.crowd, now))
+        evidence = weigh(change, self.crowd, now, tolerance=tolerance)
         at, odds, selected = evidence.argmax(), any_trait(evidence) + _SHIFT_ODDS, self._selection_odds(now)
         clearest = ("selection", self.bias) if selected > odds else (CROWD_TRAITS[at], float(change[at]))
         return Change(None, np.inf, *clearest), float(expit(np.logaddexp(odds, selected)))
@@ -64,21 +68,30 @@ class Profile:
     def suspects(self, table: SparseTable, record: np.ndarray, least: float) -> tuple[list[Change], float]:
         """The voices that now stand differently to the rest, with a chance above `least`, and that chance."""
         now, say = _voices(table, np.ones(table.height), self.centre), record / record.sum()
-        compared = (self.voices.count * now.count).any(axis=1)
-        if not compared.any():
+        change = voice_change(self.voices, now)
+        compared, change = ~np.isnan(change[:, 0]), np.nan_to_num(change)
+        if compared.sum() < 2:
             return [], 0.0
-        # Open questions are often of a kind, which moves every voice a little. A suspect must move further.
-        change = compare(self.voices, now)[0][compared]
-        usual = 2 * np.median(change**2, axis=0) - np.median(1 / (now.count[compared] + 1e-9), axis=0)
-        change, evidence = compare(
-            self.voices, now, self.wander, np.sqrt(usual.clip(TOLERANCE**2, (3 * TOLERANCE) ** 2)), 2
+        # Open questions are often of a kind, which moves every voice somewhat. A suspect must move further.
+        usual = 2 * np.median(change[compared] ** 2, axis=0) - np.median(
+            1 / (now.count[compared] + 1e-9), axis=0
         )
+        tolerance = np.sqrt(usual.clip(min=TOLERANCE**2))
+        evidence = weigh(change, self.voices, now, self.wander, tolerance, size=2)
         # A record that leaves nobody else a say may well be too good to be true.
         odds = any_trait(evidence) + _SHIFT_ODDS + np.log(say**2 / (1 - AS_IDEAL * say))
-        found = standing_out(odds, compared, logit(least)).tolist()
+        found = np.flatnonzero(compared & (odds > logit(least))).tolist()
         trait = evidence.argmax(axis=1)
         changes = [Change(at, np.inf, VOICE_TRAITS[trait[at]], float(change[at, trait[at]])) for at in found]
         return changes, float(expit(odds[found].max(initial=-np.inf)))
+
+    def _turnover(self, table: SparseTable) -> float:
+        """The share of these forecasts that come from other voices than the record's would, beyond chance."""
+        usual, now = self.voices.count[:, 0] * self.settled, table.answers * self.settled
+        expected = usual * now.sum() / (usual.sum() + 1e-9)
+        return float(
+            np.sum((np.abs(now - expected) - np.sqrt(expected)).clip(min=0)) / (2 * now.sum() + 1e-9)
+        )
 
     def _selection_odds(self, now: Moments) -> float:
         """The log odds that the crowd is unbiased, and one outcome only resolves sooner than the other."""
@@ -98,7 +111,7 @@ def _log_density(value: float, variance: float) -> float:
 
 
 def _selection(record: History) -> tuple[float, float]:
-    """`bias` and `unselected`. A calibrated crowd's forecasts on noes and on yeses give its base rate away."""
+    """`bias` and `unselected`. A calibrated crowd's forecasts on each outcome give its base rate away."""
     table, counts = record.table, record.by_outcome.sum(axis=0)
     if not counts.all():
         return 0.0, 0.0
@@ -115,5 +128,4 @@ def _crowd(table: SparseTable, weights: np.ndarray, centre: float) -> Moments:
 
 
 def _voices(table: SparseTable, weights: np.ndarray, centre: float) -> Moments:
-    table, traits = voice_traits(table, centre)
-    return Moments.of(table.columns, (table.width,), traits, table.spread(weights))
+    return Moments.of(table.columns, (table.width,), voice_traits(table, centre), table.spread(weights))

@@ -31,7 +31,7 @@ from crowdworth.scoring import log_loss
 # Prior standard deviations at width 1: of the overall scale, and of every other departure.
 _SCALE, _TRADE = 0.3, 0.6
 # Log odds on the model before and after seeing that errors look normal. The cap lets outcomes overrule it.
-_MODEL_ODDS, _MOST_MODEL_ODDS = 3.0, 5.0
+_MODEL_ODDS, _MOST_MODEL_ODDS = 4.0, 5.0
 # A model fitted to fewer questions than this is doubted, steeply so, whatever it seems to show.
 ENOUGH_QUESTIONS = 55
 

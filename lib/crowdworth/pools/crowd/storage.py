@@ -29,6 +29,7 @@ from crowdworth.pools.crowd.model import Model
 from crowdworth.pools.crowd.overlaps import Overlaps
 from crowdworth.pools.crowd.profile import Profile
 from crowdworth.pools.crowd.readings import Readings
+from crowdworth.pools.crowd.softmax import Softmax
 from crowdworth.pools.crowd.traits import CROWD_TRAITS, VOICE_TRAITS, Change, Moments
 from crowdworth.pools.crowd.tree import Tree
 
@@ -109,6 +110,8 @@ class SavedProfile(_Section):
     crowd: list[list[float]]
     by_voice: list[list[list[float]]]
     wander: list[list[PositiveFloat]]
+    bias: float
+    unselected: float
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
@@ -118,11 +121,21 @@ class SavedProfile(_Section):
             crowd=profile.crowd.totals.tolist(),
             by_voice=profile.voices.totals.tolist(),
             wander=profile.wander.tolist(),
+            bias=profile.bias,
+            unselected=profile.unselected,
         )
 
     def profile(self) -> Profile:
         crowd, voices = Moments(np.array(self.crowd)), Moments(np.array(self.by_voice))
-        return Profile(self.centre, np.array(self.settled), crowd, voices, np.array(self.wander))
+        return Profile(
+            self.centre,
+            np.array(self.settled),
+            crowd,
+            voices,
+            np.array(self.wander),
+            self.bias,
+            self.unselected,
+        )
 
     def fits(self, voices: int) -> bool:
         shapes = [np.shape(part) for part in (self.settled, self.crowd, self.by_voice, self.wander)]
@@ -132,6 +145,12 @@ class SavedProfile(_Section):
             (3, voices, len(VOICE_TRAITS)),
             (voices, len(VOICE_TRAITS)),
         ]
+
+
+class SavedOptions(_Section):
+    power: float
+    against: float
+    levels: dict[str, float]
 
 
 class SavedPool(_Section):
@@ -154,6 +173,7 @@ class SavedPool(_Section):
     correlations: list[list[float]] | None
     profile: SavedProfile | None
     changes: list[SavedChange]
+    options: SavedOptions | None = None
 
     @classmethod
     def of(cls, model: Model, log_odds: bool, classes: np.ndarray, names: np.ndarray | None) -> Self:
@@ -196,6 +216,7 @@ class SavedPool(_Section):
             else None,
             profile=SavedProfile.of(model.profile) if model.profile else None,
             changes=[SavedChange.of(change) for change in model.changes],
+            options=SavedOptions(**vars(model.softmax)) if model.softmax else None,
         )
 
     def model(self) -> Model:
@@ -221,6 +242,7 @@ class SavedPool(_Section):
             measured=self.measured,
             questions=self.questions,
             sample_size=self.sample_size,
+            softmax=Softmax(**dict(self.options)) if self.options else None,
         )
 
     @model_validator(mode="after")

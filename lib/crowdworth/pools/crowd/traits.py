@@ -1,15 +1,17 @@
 """What can be watched for change: the crowd's level, each voice's place in it, and who agrees with whom."""
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from crowdworth.pools.crowd.history import FEW
 from crowdworth.pools.crowd.residuals import LEAST_SPREAD
 from crowdworth.pools.sparse import SparseTable
 
 CROWD_TRAITS = ("level", "boldness", "disagreement")
-VOICE_TRAITS = ("level", "distance", "boldness", "agreement")
+VOICE_TRAITS = ("level", "boldness", "agreement")
 # A change of less than this many standard deviations does not matter, however sure we are of it.
 TOLERANCE = 0.1
 
@@ -56,41 +58,50 @@ class Moments:
         return (self.totals[2] - self.totals[1] * self.mean).clip(min=0)
 
 
-def compare(
+def change_between(before: Moments, after: Moments) -> np.ndarray:
+    """In standard deviations; NaN unless both sides were seen."""
+    variance = (before.scatter + after.scatter) / _freedom(before, after).clip(min=1) + LEAST_SPREAD**2
+    return np.where(before.count * after.count > 1e-9, (after.mean - before.mean) / np.sqrt(variance), np.nan)
+
+
+def voice_change(before: Moments, after: Moments) -> np.ndarray:
+    """Each voice's change, less the median voice's. Voices run along the last axis but one."""
+    change, at = change_between(before, after), VOICE_TRAITS.index("agreement")
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A trait that nobody shows.
+        change -= np.nanmedian(change, axis=-2, keepdims=True)
+    # Agreement rises and falls with the company. Only if it comes or goes is that the voice's own doing.
+    less, more = np.sort([before.mean[..., at], after.mean[..., at]], axis=0)
+    change[..., at] *= less < more / FEW
+    return change
+
+
+def weigh(
+    change: np.ndarray,
     before: Moments,
     after: Moments,
     wander: np.ndarray | float = 1,
     tolerance: np.ndarray | float = TOLERANCE,
     size: float = 1,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each trait's change in standard deviations, and the log Bayes factor that it is real.
+) -> np.ndarray:
+    """The log Bayes factor that a change is real, and so of about `size` rather than `tolerance`.
 
-    `wander` is how much more its means vary than they would if questions were unrelated. A real change
-    is expected to be about `size`, and none at all about `tolerance`.
+    `wander` is how much more a trait's means vary than they would if questions were unrelated.
     """
-    freedom = (before.count - 1).clip(min=0) + (after.count - 1).clip(min=0)
-    variance = (before.scatter + after.scatter) / freedom.clip(min=1) + LEAST_SPREAD**2
-    change = (after.mean - before.mean) / np.sqrt(variance)
     noise = wander * (1 / (before.count + 1e-9) + 1 / (after.count + 1e-9)) + tolerance**2
     # Student's densities, since the variance is only measured.
-    freedom = freedom.clip(min=1e-9)
-    misfit = [np.log(v) + (freedom + 1) * np.log1p(change**2 / v / freedom) for v in (noise, noise + size**2)]
-    return change, (misfit[0] - misfit[1]) / 2
+    freedom, squared = _freedom(before, after).clip(min=1e-9), np.nan_to_num(change) ** 2
+    misfit = [np.log(v) + (freedom + 1) * np.log1p(squared / v / freedom) for v in (noise, noise + size**2)]
+    return (misfit[0] - misfit[1]) / 2
+
+
+def _freedom(before: Moments, after: Moments) -> np.ndarray:
+    return (before.count - 1).clip(min=0) + (after.count - 1).clip(min=0)
 
 
 def any_trait(evidence: np.ndarray) -> np.ndarray:
     """The log Bayes factor for a change in some of the traits, any set of them as likely as any other."""
     every_set, traits = np.logaddexp(0, evidence).sum(axis=-1), evidence.shape[-1]
     return every_set + np.log(-np.expm1(-every_set)) - traits * np.log(2) - np.log1p(-(0.5**traits))
-
-
-def standing_out(odds: np.ndarray, compared: np.ndarray, least: float = 0) -> np.ndarray:
-    """The voices that have changed. One that does moves the others' company too, though less.
-
-    If most seem to have, it is the crowd that changed, and none of them.
-    """
-    found = np.flatnonzero(compared & (odds > max(least, odds.max(initial=0) / 2 + least)))
-    return found if 2 * len(found) <= compared.sum() else found[:0]
 
 
 def crowd_traits(table: SparseTable, centre: float) -> list[np.ndarray]:
@@ -101,11 +112,8 @@ def crowd_traits(table: SparseTable, centre: float) -> list[np.ndarray]:
     return [consensus, np.abs(consensus - centre), apart / np.sqrt(others * table.answered)]
 
 
-def voice_traits(table: SparseTable, centre: float) -> tuple[SparseTable, list[np.ndarray]]:
-    """The forecasts that have company, and how each stands to the others', in the order of `VOICE_TRAITS`."""
-    if (table.answered == 1).any():
-        table = table.where(table.spread(table.answered > 1))
-    others = (table.spread(table.sums()) - table.values) / table.spread(table.answered - 1) - centre
-    own = table.values - centre
-    lead = own - others
-    return table, [lead, np.abs(lead), np.abs(own) - np.abs(others), lead * np.tanh(others)]
+def voice_traits(table: SparseTable, centre: float) -> list[np.ndarray]:
+    """For each forecast, in the order of `VOICE_TRAITS`. The first two do not depend on who else answered."""
+    company = table.spread(np.where(table.answered > 1, table.answered - 1, np.nan))
+    others, own = (table.spread(table.sums()) - table.values) / company - centre, table.values - centre
+    return [own, np.abs(own), own * np.tanh(others)]

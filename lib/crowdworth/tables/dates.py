@@ -72,16 +72,21 @@ def _day_first(rows: pd.DataFrame) -> bool:
     return True
 
 
+def _replaced(texts: pd.Series, start: str, by: str) -> pd.Series:
+    """pandas may replace in Python, text by text, so it is given only those that match."""
+    matching = texts.str.match(start)
+    return texts.mask(matching, texts[matching].str.replace(start, by, regex=True))
+
+
 def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
     day, month = (r"\1", r"\3") if day_first else (r"\3", r"\1")
     for century, years in (("19", r"[7-9]\d"), ("20", r"\d{2}")):
         short = rf"^(\d{{1,2}}[-/.] ?\d{{1,2}}[-/.] ?)({years}(\s|,|$))"
-        texts = texts.str.replace(short, rf"\g<1>{century}\2", regex=True)
-    texts = texts.str.replace(_DAY_AND_MONTH, rf"\4-{month}-{day}", regex=True)
+        texts = _replaced(texts, short, rf"\g<1>{century}\2")
+    texts = _replaced(texts, _DAY_AND_MONTH, rf"\4-{month}-{day}")
     # dateutil would take GMT+1 to mean an hour behind, as POSIX does and people do not.
-    texts = texts.str.replace(r"\s*(?:UTC|GMT)([-+]\d)", r"\1", regex=True).str.replace(
-        r" (UTC|GMT)$", "", regex=True
-    )
+    texts = _replaced(texts, r"^(.*?)\s*(?:UTC|GMT)([-+]\d)", r"\1\2")
+    texts = texts.str.replace(r" (UTC|GMT)$", "", regex=True)
     whole = texts.str.match(r"\d{4}[-/.]\d{1,2}[-/.]\d|\d{8}(T|$)")
     parsed = pd.to_datetime(texts.where(whole), format="ISO8601", utc=True, errors="coerce").astype(_UTC)
     for pattern, (seconds, origin) in _COUNTS.items():
@@ -91,9 +96,8 @@ def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
         ).astype(_UTC)
     # Year, month and day must all be there, or the parser would fill in today's. A year comes before its
     # month.
-    rest = texts[
-        parsed.isna() & texts.str.fullmatch(_WITH_MONTH_NAME) & ~texts.str.match(r"\d{4}\D(1[3-9]|[2-9]\d)\D")
-    ]
+    rest = texts[parsed.isna()]
+    rest = rest[rest.str.fullmatch(_WITH_MONTH_NAME) & ~rest.str.match(r"\d{4}\D(1[3-9]|[2-9]\d)\D")]
     with warnings.catch_warnings(action="error"):
         parsed[rest.index] = pd.to_datetime(rest, format="mixed", utc=True, errors="coerce").astype(_UTC)
     return parsed

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from crowdworth import InputError, backtest, pool_crowd, predict_crowd, read_panel
 from crowdworth.cli import app
 from crowdworth.pools.crowd.softmax import Softmax
+from crowdworth.pools.sparse import SparseTable
 
 HEAD = "question,option,forecaster,probability,outcome,forecast_at\n"
 COLOURS = ("red", "green", "blue", "grey")
@@ -154,8 +155,9 @@ def test_an_option_that_keeps_winning_gets_a_level_which_is_withheld_with_the_re
     ).pool.model_.softmax
     assert fitted.levels["red"] > 0.8
     rows = pd.DataFrame({"asked": "q", "option": COLOURS})
-    assert expit(fitted.log_odds(np.zeros(4), rows, withheld=1)) == pytest.approx(0.25)
-    assert np.isfinite(Softmax().log_odds(np.array([900, -900, 0, -900.0]), rows)).all()
+    table = SparseTable.from_dense(np.array([[0.7], [0.1], [0.1], [0.1]]))
+    assert expit(fitted.pooled(np.zeros(4), table, rows, withheld=1)) == pytest.approx(0.25)
+    assert np.isfinite(Softmax.normalised(np.array([900, -900, 0, -900.0]), rows)).all()
 
 
 def mixed_table():

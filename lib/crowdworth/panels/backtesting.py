@@ -130,7 +130,7 @@ def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: P
                 predictions[test, at] = pooled(pool, panel.sparse(current.index), current).log_odds
             else:
                 rival = clone(method).fit(past, outcomes[train], events=events[train])
-                predictions[test, at] = Softmax().log_odds(rival.decision_function(future), current)
+                predictions[test, at] = Softmax.normalised(rival.decision_function(future), current)
         if progress:
             progress(done, len(splits.pairs))
     tested = np.any([test for _, test in splits.pairs], axis=0)[asked]

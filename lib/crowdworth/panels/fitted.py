@@ -30,7 +30,8 @@ def fitted(
         pool = clone(like or CrowdPool()).fit(**panel.to_learn_from(resolved, current))
     tested = resolved["asked"].duplicated(keep=False).to_numpy() & ~np.isnan(pool.held_out_)
     if tested.any():
-        pool.model_ = replace(pool.model_, softmax=Softmax.fit(pool.held_out_[tested], resolved[tested]))
+        softmax = Softmax.fit(pool.held_out_[tested], panel.sparse(resolved.index[tested]), resolved[tested])
+        pool.model_ = replace(pool.model_, softmax=softmax)
     return pool
 
 
@@ -38,7 +39,7 @@ def pooled(pool: CrowdPool, table: SparseTable, questions: pd.DataFrame) -> Guar
     """`pool.guarded` on these rows of a panel's `questions`, with each one's options summing to 1."""
     guarded = pool.guarded(table)
     softmax = pool.model_.softmax or Softmax()
-    return guarded._replace(log_odds=softmax.log_odds(guarded.log_odds, questions, guarded.withheld))
+    return guarded._replace(log_odds=softmax.pooled(guarded.log_odds, table, questions, guarded.withheld))
 
 
 def over_time(panel: Panel, steps: int = 6) -> tuple[pd.Series, pd.DataFrame]:

@@ -7,11 +7,11 @@ from crowdworth.errors import InputError
 
 ROLES = ("question", "forecaster", "probability", "outcome", "forecast_at", "resolved_at", "event", "option")
 
-# Together these keep a run under about 12 GB of memory.
+# Memory follows the forecasts: about 5 GB at this many rows.
 MOST_BYTES = 1_000_000_000
 MOST_ROWS = 10_000_000
 MOST_FORECASTERS = 100_000
-MOST_CELLS = 250_000_000
+MOST_CELLS = 250_000_000  # of the file itself, empty ones included
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -150,6 +150,7 @@ class SavedProfile(_Section):
 class SavedOptions(_Section):
     power: float
     against: float
+    geometric: float
     levels: dict[str, float]
 
 

@@ -15,7 +15,7 @@
 # *This chapter is ours, not the study's, and it is exploratory.*
 #
 # Matching the study's digits shows that it can be repeated. It does not show that the conclusions are true: a
-# lucky seed is just as lucky the second time. Here we ask four harder questions. The simulations use NumPy's
+# lucky seed is just as lucky the second time. Here we ask five harder questions. The simulations use NumPy's
 # generator, which is much faster than the study's streams.
 
 # %% tags=["parameters"]
@@ -49,14 +49,19 @@ fits = 100
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from crowdworth.book.glue import glue_figure, glue_run_status, glue_table
 from crowdworth.book.phases import run_phases
 from crowdworth.figures.checks import among_seeds, links_by_history
 from crowdworth.pools.catalogue import difference_label
+from crowdworth.pools.groups import SourceGroups
+from crowdworth.robustness import worlds
 from crowdworth.robustness.coverage import coverage
 from crowdworth.robustness.links import false_link_chance, link_errors, questions_needed
+from crowdworth.robustness.plan import World
 from crowdworth.robustness.seeds import other_seeds
+from crowdworth.robustness.stage4 import expected_regret
 from crowdworth.study import exact
 
 first, third = run_phases(first_config).cells[0], run_phases(third_config).cells[0]
@@ -243,10 +248,78 @@ needed = {
 }
 glue_table("questions_needed", pd.DataFrame({"Overlap": overlaps} | needed), digits=2)
 
+
 # %% [markdown] tags=["published-only"]
 # Overlap matters far more than crowd size. Near copies show in a few dozen questions, a half-shared source in
 # about a hundred, and a faint one in many hundreds. These are figures for the study's world, with no gaps;
 # count the questions that a pair has both answered.
+
+# %% [markdown]
+# ## Are outcomes needed?
+#
+# [The article](../article.md) says that its learner could not find the shared errors without outcomes. But
+# in its world the forecasts alone give them away. A calibrated forecaster's log odds are $\pm v/2$ plus an
+# error of variance $v = 4a^2$, so at even odds their variance is $v + v^2/4$. Solve that for $v$, and we know
+# their strength. Two forecasters covary by their shared error plus $v_iv_j/4$, which we can now subtract.
+# That leaves the errors' correlations, from which we form groups and weights much as the study does.
+
+
+# %%
+def weights_without_outcomes(log_odds):
+    covariance = np.cov(log_odds.T)
+    v = 2 * (np.sqrt(1 + covariance.diagonal().mean()) - 1)  # everyone is equally strong
+    correlation = (covariance - v**2 / 4) / v
+    n, m = len(covariance), len(log_odds)
+    linked = correlation > np.sqrt(2 * np.log(n * (n - 1) / 0.05) / (m - 1))  # the study's threshold
+    groups = np.linalg.matrix_power(linked, n)  # a chain of links is enough
+    pairs = groups & ~np.eye(n, dtype=bool)
+    spread = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
+    overlap = 1 - spread[pairs].mean() / (2 * v) if pairs.any() else 0  # the outcome cancels in a difference
+    return 1 / (1 + (groups.sum(axis=1) - 1) * overlap)
+
+
+# %% [markdown]
+# We give it the forecasts on 400 questions from stage 3's crowd. The study's learner gets the same forecasts
+# and their outcomes. Then we break the two things that the trick assumes. The table has each method's regret,
+# its expected log loss above the oracle's, in thousandths of a nat, with standard errors.
+
+# %% tags=["hide-input"]
+tidy = {
+    "groups": third.crowd.partition,
+    "overlap": (third.crowd.overlap,),
+    "strength": (third.crowd.strength,),
+}
+changes = {
+    "The study's world": {},
+    "One question in five resolves yes": {"prior": 0.2},
+    "Everyone doubles their log odds": {"confidence": (2.0,)},
+    "Everyone halves them": {"confidence": (0.5,)},
+}
+rng, rows = np.random.default_rng(seed), []
+for title, change in changes.items():
+    world = World(name="trial", title=title, breaks="", **tidy | change)
+    for _ in range(fits):
+        past, test = worlds.history(world, 400, rng), worlds.future(world, 1000, rng)
+        said, truth = logit(test.forecasts), worlds.posterior(world, test.signals)
+        learner = SourceGroups(log_odds=True).fit(logit(past.forecasts), past.outcomes)
+        pooled = {
+            "No outcomes": said @ weights_without_outcomes(logit(past.forecasts)),
+            "The study's learner, 400 outcomes": said @ (learner.multiplier_ * learner.weights_),
+            "Mean log odds": said.mean(axis=1),
+        }
+        rows.append({"World": title} | {name: 1000 * expected_regret(x, truth) for name, x in pooled.items()})
+regrets = pd.DataFrame(rows).groupby("World", sort=False)
+table = regrets.mean().map("{:.2f}".format) + regrets.sem().map(" ± {:.2f}".format)
+glue_table("without_outcomes", table.reset_index())
+
+# %% [markdown] tags=["published-only"]
+# **Not in the study's world.** With no outcomes at all, the regret is below that of the study's learner. The
+# trick takes calibration on trust, and so has no multiplier to estimate.
+#
+# **Elsewhere they are.** If yes is rare, the trick does worse than the mean log odds. If everyone is too
+# bold, it mistakes boldness for skill and loses its whole lead over the mean, while the study's learner
+# hardly notices. If everyone is too timid, both suffer, since the study's multiplier cannot exceed 1.
+# Outcomes are what tell us whether the forecasts mean what they say.
 
 # %% [markdown]
 # ## Exercises

@@ -51,7 +51,6 @@ from crowdworth.panels.backtesting import BETTER, CANNOT_TELL, WORSE, backtest
 from crowdworth.panels.pooling import pool_crowd
 from crowdworth.panels.reading import read_panel
 from crowdworth.pools.base import CLIP
-from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations
 from crowdworth.pools.groups import SourceGroups, link_threshold, signed
 
@@ -85,7 +84,7 @@ frames |= {
 small = [title for title in frames if title not in large]
 
 panels = {title: read_panel(frame) for title, frame in frames.items()}
-pooled = {title: pool_crowd(panel) for title, panel in panels.items()}
+pooled = {title: pool_crowd(panel, quick=True) for title, panel in panels.items()}
 
 # %% tags=["hide-input"]
 sources = [{"Source": d.title, "Collected by": d.credit, "Licence": d.licence} for d in DATA_SETS.values()]
@@ -102,8 +101,9 @@ glue_table("real_sources", pd.DataFrame(sources))
 # %% tags=["hide-input"]
 counts, steadiness = {}, {}
 for title, panel in panels.items():
-    (X, y, events), pool = panel.history(), pooled[title].pool
-    halves = pool.resample(X, y, events, resamples=resamples, level=level, seed=seed)
+    X, pool = panel.history()[0], pooled[title].pool
+    record = panel.to_learn_from(panel.resolved, panel.open.index)
+    halves = pool.resample(**record, resamples=resamples, level=level, seed=seed)
     steadiness[title] = halves.stability
     counts[title] = {
         "questions": len(X),
@@ -280,8 +280,7 @@ credit()
 # so they fill each with the question's mean log odds. The study's learner is "Learned groups".
 
 # %%
-methods = {name: pool for name, pool in POOLS.items() if name != "shrunk_lda"}
-backtests = {title: backtest(panel, methods=methods) for title, panel in panels.items()}
+backtests = {title: backtest(panel) for title, panel in panels.items()}
 
 # %% tags=["hide-input"]
 scores = {title: result.scores for title, result in backtests.items()}

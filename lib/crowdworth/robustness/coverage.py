@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
 
-from crowdworth.pools.formulas import mean_probability
-from crowdworth.pools.groups import SourceGroups
+from crowdworth.pools.correlation import pairwise_correlations
+from crowdworth.pools.formulas import group_weight, mean_probability
+from crowdworth.pools.groups import link_threshold, signed
 from crowdworth.pools.scalar import fit_multiplier
 from crowdworth.robustness.drawing import gathered, generator, questions
 from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
@@ -58,6 +59,17 @@ def coverage(
     return pd.DataFrame(rows)
 
 
+def learned_weights(forecasts: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """`SourceGroups`' weights times its multiplier. Without its checks and gaps, a fit is far quicker."""
+    correlations, size = pairwise_correlations(signed(forecasts, outcomes))[0], forecasts.shape[1]
+    # Copies are linked even when the threshold is 1.
+    links = correlations > min(float(link_threshold(size, len(outcomes))), 1 - 1e-14)
+    together = np.linalg.matrix_power(links | np.eye(size, dtype=bool), size)
+    within = correlations[np.triu(together, 1)]
+    weights = group_weight(together.sum(axis=1), within.mean().clip(0, 1) if len(within) else 0.0)
+    return fit_multiplier(forecasts @ weights, outcomes) * weights
+
+
 def _repetitions(
     config: Config, crowd: Crowd, versus_mean: CubicSpline | None, seed: int, task: int
 ) -> pd.DataFrame:
@@ -67,8 +79,7 @@ def _repetitions(
         forecasts, outcomes = questions(crowd, config.train, source)
         discounts[at] = fit_multiplier(forecasts.sum(axis=1), outcomes)
         if versus_mean is None:
-            fitted = SourceGroups(log_odds=True).fit(forecasts, outcomes)
-            groups[at] = fitted.multiplier_ * fitted.weights_
+            groups[at] = learned_weights(forecasts, outcomes)
     ones = np.ones_like(groups)
     scalar = discounts[:, None] * ones
     if versus_mean is None:

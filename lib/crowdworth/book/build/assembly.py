@@ -9,7 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from crowdworth.book.build.chapters import Chapter
-from crowdworth.book.build.execution import NotebookError, execute, run_concurrently
+from crowdworth.book.build.execution import CONCURRENT_NOTEBOOKS, NotebookError, execute, run_concurrently
 from crowdworth.book.build.inputs import fingerprint
 from crowdworth.book.build.notebook_text import DEFAULTS_TAG, INJECTED_TAG, has_tag, parameterized
 from crowdworth.book.build.stored import REASON, lacks_data, stored_notebook
@@ -34,7 +34,8 @@ def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
 
     def refresh(chapter: Chapter) -> None:
         clear(chapter)
-        nbformat.write(execute(chapter, notebooks[chapter], chapter.exports), chapter.executed)
+        crowded = len(outdated) > 3 * CONCURRENT_NOTEBOOKS
+        nbformat.write(execute(chapter, notebooks[chapter], chapter.exports, crowded), chapter.executed)
         # Written last, so that a failed or interrupted execution is tried again.
         stamp(chapter).write_text(wanted[chapter])
 
@@ -44,7 +45,8 @@ def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
             clear(chapter)
             nbformat.write(stored_notebook(chapter), chapter.executed)
             yield f"Using the stored outputs of notebooks/{chapter.name}: {REASON}"
-    yield from run_concurrently(refresh, [chapter for chapter in notebooks if not is_current(chapter)])
+    outdated = [chapter for chapter in notebooks if not is_current(chapter)]
+    yield from run_concurrently(refresh, outdated)
 
 
 def unpublished_reasons(chapters: Sequence[Chapter]) -> dict[str, list[str]]:

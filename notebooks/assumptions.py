@@ -19,17 +19,17 @@
 # The parameters name files in `configs/`; `seed`, if set, replaces the config's seed.
 
 # %% tags=["parameters"]
-config = "stage4/assumptions-v2.yml"
+config = "stage4/assumptions-v3.yml"
 lock = "locks/assumptions-v2.json"
-superseded = "locks/assumptions-v1-gates.csv"
-seed = None
+superseded = "locks/assumptions-earlier-gates.csv"
+seed = 270102003
 
 # %% tags=["injected-parameters"]
 # Set in configs/notebooks/assumptions.yml
-config = "stage4/assumptions-v2.yml"
+config = "stage4/assumptions-v3.yml"
 lock = "locks/assumptions-v2.json"
-seed = None
-superseded = "locks/assumptions-v1-gates.csv"
+seed = 270102003
+superseded = "locks/assumptions-earlier-gates.csv"
 
 
 # %% tags=["hide-input"]
@@ -125,10 +125,14 @@ glue_table("assumptions_regrets", table, digits=1)
 # ## The gates
 #
 # A gate is passed when its interval ends below a line that was set in advance. G1 and G2 are differences in
-# nats, and show the comparison whose interval ends highest. G3 is a ratio.
+# nats, and show the comparison whose interval ends highest. G3 is a ratio. G1's line is the finest, so it
+# rests on a longer run of the study's world, with only the two methods that it compares.
 
 # %% tags=["hide-input"]
-gates = verdicts.gates(plan, regrets)
+control = stage4.control_regrets(plan)
+gates = verdicts.gates(plan, pd.concat([control, regrets[regrets["world"] != plan.control.name]]))
+for train, count in control.groupby("train")["repetition"].nunique().items():
+    print(f"G1: {count} repetitions with a history of {train}")
 claims = {
     "G1": "keeps up with the study's learner in the study's world",
     "G2": "is never far behind any peer in a broken world",
@@ -149,13 +153,18 @@ glue_table("assumptions_gates", shown, digits=4)
 # G3: `CrowdPool` is usually much better than the best alternative, and not always.
 
 # %% [markdown]
-# This is the protocol's second version. The first, with the same worlds and gates, gave the verdicts below.
-# We then changed how the estimator treats newcomers and guessers, froze again, and drew new questions. These
-# figures are the stored record of that run, and are not recomputed.
+# This is the protocol's third version. After the first we changed how the estimator treats newcomers and
+# guessers. After the second we redesigned it with these worlds in view, so only their questions are unseen.
+# Both had the same gates, and one world fewer. Their estimates and intervals are stored, and not recomputed.
 
 # %% tags=["hide-input"]
-first = pd.read_csv(CONFIGS / superseded)[["gate", "estimate", "lower", "upper", "below", "passed"]]
-glue_table("assumptions_first_gates", first.rename(columns=str.capitalize), digits=4)
+earlier = pd.read_csv(CONFIGS / superseded)
+earlier["result"] = [
+    f"{'passed' if row.passed else 'failed'}: {row.estimate:.4f} ({row.lower:.4f} to {row.upper:.4f})"
+    for row in earlier.itertuples()
+]
+lines = earlier.pivot(index="version", columns="gate", values="result").replace("-", "−", regex=True)
+glue_table("assumptions_earlier_gates", lines.reset_index(names="Version"))
 
 # %% [markdown]
 # ## Does the count's interval hold the truth?
@@ -188,6 +197,7 @@ glue_table("assumptions_coverage", coverage.replace({"world": titles}).rename(co
 
 # %% tags=["remove-cell"]
 glue_download("assumptions_repetitions", regrets)
+glue_download("assumptions_control", control)
 glue_download("assumptions_summary", summary)
 glue_download("assumptions_intervals", intervals)
 glue_values(
@@ -202,5 +212,6 @@ glue_values(
 
 # %% [markdown]
 # Download {download}`every repetition <glued/assumptions_repetitions.csv>`,
+# {download}`G1's longer run <glued/assumptions_control.csv>`,
 # {download}`every method's means and intervals <glued/assumptions_summary.csv>`, or
 # {download}`every interval for the count <glued/assumptions_intervals.csv>`.

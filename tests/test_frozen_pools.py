@@ -111,6 +111,8 @@ def test_a_released_lock_is_amended_with_its_entries_whole(name, tmp_path):
     assert differences(lock) == []
 
 
-def test_a_lock_without_predictions_goes_by_the_sources():
-    changed = differences(RELEASED / "assumptions-v2.json", CONFIGS / "stage4" / "assumptions-v2.yml")
+def test_a_lock_without_predictions_goes_by_the_sources(tmp_path):
+    config = shutil.copytree(CONFIGS, tmp_path / "configs") / IN_FORCE["config"]
+    config.write_text(config.read_text().replace(f"phase: {PHASE}", "phase: assumptions-v2"))
+    changed = differences(RELEASED / "assumptions-v2.json", config)
     assert "source pools/crowd/blend.py" in changed

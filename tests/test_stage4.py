@@ -19,7 +19,7 @@ from crowdworth.robustness import stage4, verdicts, worlds
 from crowdworth.robustness.frozen import Stage4
 
 CONFIGS = Path(__file__).parents[1] / "configs"
-CONFIG = CONFIGS / "stage4" / "assumptions-v2.yml"
+CONFIG = CONFIGS / "stage4" / "assumptions-v3.yml"
 PLAN = Stage4.load(CONFIG, seed=1).config
 
 
@@ -44,7 +44,9 @@ def test_posterior_is_the_ratio_of_densities(name, rng):
         assert log_odds == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ["heavy-tails", "overlapping-sources", "regrouping", "everything"])
+@pytest.mark.parametrize(
+    "name", ["heavy-tails", "overlapping-sources", "two-sources", "regrouping", "everything"]
+)
 def test_posterior_is_calibrated_on_the_questions_drawn(name, rng):
     test = worlds.future(PLAN.cells[name], 30_000, rng)
     fit = LogisticRegression().fit(worlds.posterior(PLAN.cells[name], test.signals)[:, None], test.outcomes)
@@ -66,6 +68,18 @@ def test_everything_shows_in_the_forecasts(rng):
     assert set(test.forecasts[~np.isnan(test.forecasts)]) == {tenth / 10 for tenth in range(11)}
     np.testing.assert_array_equal(past.forecasts[:, 12:20], past.forecasts[:, [11] * 8])
     assert pd.Series(past.outcomes).groupby(past.events).nunique().tolist() == [1] * 100
+
+
+def test_second_sources_cut_across_the_groups():
+    first = worlds.correlation(PLAN.cells["two-sources"])[0]
+    assert first[[0, 1, 3, 5, 6]].tolist() == [1, 0.375, 0.75, 0, 0.375]
+
+
+def test_the_longer_run_of_the_control_extends_the_short_one():
+    small = PLAN.model_copy(update={"worlds": (), "repetitions": 2, "control_repetitions": {100: 3}})
+    longer = stage4.control_regrets(small, jobs=1)
+    assert longer.groupby("train").size().to_dict() == {100: 6, 400: 4}
+    assert len(longer.merge(stage4.regrets(small, jobs=1))) == 8
 
 
 def test_the_controls_count_is_the_studys():

@@ -1,4 +1,4 @@
-config: stage4/assumptions-v2.yml
+config: stage4/assumptions-v3.yml
 lock: locks/assumptions-v2.json
-seed: null
-superseded: locks/assumptions-v1-gates.csv
+seed: 270102003
+superseded: locks/assumptions-earlier-gates.csv

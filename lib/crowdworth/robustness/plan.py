@@ -36,6 +36,7 @@ class World(Section):
     newcomers: tuple[Count, ...] = ()
     shared: Share = 0.0
     window: Annotated[StrictInt, Field(ge=1)] | None = None
+    second_sources: Count = 0
     rounding: Annotated[StrictInt, Field(ge=1)] | None = None
     event_size: StrictInt = Field(default=1, ge=1)
     event_overlap: Share = 0.0
@@ -136,12 +137,15 @@ class Contest(Section, Generic[Kind]):
 
 class Experiment(Contest[World]):
     histories: tuple[History, ...] = Field(min_length=1)
+    control_repetitions: dict[History, Annotated[StrictInt, Field(ge=2, le=10_000)]] = Field(default={})
     coverage: Coverage
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if len(set(self.histories)) < len(self.histories):
             raise ValueError("histories: each length is allowed once")
+        if not set(self.control_repetitions) <= set(self.histories):
+            raise ValueError("control_repetitions: each key should be one of the histories")
         countable = [name for name, world in self.cells.items() if world.has_count]
         for name in self.coverage.worlds:
             if name not in countable:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,15 @@ def regrets(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
     return gather(_score, config, cells, config.repetitions, jobs)
 
 
+def control_regrets(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
+    """G1's longer run of the control, for its two methods. It starts with the repetitions of `regrets`."""
+    score, counts = partial(_score, methods=COMPARED[:2]), config.control_repetitions
+    return pd.concat(
+        gather(score, config, [(config.control, train)], counts.get(train, config.repetitions), jobs)
+        for train in config.histories
+    )
+
+
 def count_intervals(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
     """A row for each `world` and `repetition`: the count's `truth`, `estimate`, `lower` and `upper`."""
     cells = [(config.cells[name], config.coverage.train) for name in config.coverage.worlds]
@@ -49,12 +59,14 @@ def expected_regret(log_odds: np.ndarray, exact: np.ndarray) -> float:
     return float(np.mean(softplus(log_odds) - softplus(exact) - expit(exact) * (log_odds - exact)))
 
 
-def _score(config: Experiment, world: World, train: int, repetition: int) -> list[dict]:
+def _score(
+    config: Experiment, world: World, train: int, repetition: int, methods: Sequence[str] = COMPARED
+) -> list[dict]:
     address = (config.seed, config.phase, world.name, train, repetition)
     past = worlds.history(world, train, np.random.default_rng(derive_seed(*address, "train")))
     test = worlds.future(world, config.test, np.random.default_rng(derive_seed(*address, "test")))
     exact, rows = worlds.posterior(world, test.signals), []
-    for name in COMPARED:
+    for name in methods:
         pooled = (
             POOLS[name]().fit(past.forecasts, past.outcomes, past.events).decision_function(test.forecasts)
         )

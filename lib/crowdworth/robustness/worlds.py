@@ -24,6 +24,9 @@ def correlation(world: World, earlier: bool = False) -> np.ndarray:
     else:
         group = np.repeat(np.arange(len(sizes)), sizes)
         local = (group[:, None] == group) * np.resize(world.overlap, len(sizes))[group]
+    if world.second_sources:
+        second = np.arange(world.size) % world.second_sources
+        local = (local + (second[:, None] == second) * world.overlap[0]) / 2
     np.fill_diagonal(local, 1)
     return world.shared + (1 - world.shared) * local
 

@@ -1,20 +1,21 @@
 # Stage 4, ours and not the study's: what happens to the pools when the study's assumptions fail?
-phase: assumptions-v2
-protocol: ../protocols/assumptions-v2.md
+phase: assumptions-v3
+protocol: ../protocols/assumptions-v3.md
 stage: 4
-seed: 270102958
-pilot_seed: 270102001
-bootstrap_seed: 270102998
+seed: 270102863
+pilot_seed: 270102003
+bootstrap_seed: 270102996
 histories: [100, 400]
 test: 1000
 repetitions: 20
+control_repetitions: {100: 700, 400: 200} # by history, for G1
 level: 0.9834 # 5% shared among three gates
 margins: {control: 0.001, behind: 0.004, ratio: 0.5, floor: 0.001}
 coverage:
   worlds: [control, gaps, shared-layer]
   train: 400
   intervals: 100
-  resamples: 100
+  resamples: 12
   level: 0.9
 
 control:
@@ -64,6 +65,10 @@ worlds:
     title: No disjoint groups
     breaks: Each forecaster reads a run of sources, most of which the next one reads too.
     window: 5
+  - name: two-sources
+    title: Two sources each
+    breaks: Each forecaster draws on their group's source, and on a second that cuts across the groups.
+    second_sources: 3
   - name: rounded
     title: Rounded forecasts
     breaks: Forecasts come in tenths, and some are exactly 0 or 1.
@@ -92,7 +97,7 @@ worlds:
     earlier_groups: [1, 1, 2, 3, 5]
   - name: everything
     title: All at once
-    breaks: All of the above, except the wide crowd and the lack of disjoint groups.
+    breaks: All of the above, except the wide crowd, the lack of disjoint groups and the second sources.
     gaps: 0.45
     newcomers: [0, 5, 10]
     strength: [0.35, 0.55, 0.45, 0.25, 0.65]

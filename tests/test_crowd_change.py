@@ -69,6 +69,12 @@ def test_held_out_questions_never_learn_from_later_ones():
     assert np.isfinite(held_out[90:]).all()
 
 
+@pytest.mark.parametrize("times", [np.maximum(np.arange(500), 495), np.minimum(np.arange(500), 20)])
+def test_a_record_mostly_of_one_date_is_still_tested_whole(times):
+    past, y, _, _ = record(BEFORE)
+    assert np.isfinite(CrowdPool().fit(past, y, times=times).held_out_).all()
+
+
 def test_times_may_be_numbers_dates_or_text_in_any_order():
     past, y, now, _ = record(INVERTED)
     days, order = pd.date_range("2025-01-01", periods=500), np.random.default_rng(0).permutation(500)

@@ -86,6 +86,23 @@ def test_a_suspect_loses_their_record_and_the_others_keep_theirs(rng, tmp_path):
     assert regret(log_odds(predict_crowd(fooled, table)), exact) < regret(plain_mean(now), exact) + 0.02
 
 
+@pytest.mark.parametrize("dated", [False, True])
+def test_half_a_crowd_inverted_in_the_record_alone_is_caught(dated, rng):
+    past, y, _ = replace(SIX, confidence=np.array([1, -1] * 3)).draw(300, rng)
+    now, _, exact = SIX.draw(100, rng)
+    result = pool_crowd(long_table(past, y, now, dated), quick=True)
+    assert regret(log_odds(result), exact) < regret(plain_mean(now), exact) + 0.04
+
+
+def test_one_slip_has_no_veto_but_a_crowd_may_be_sure(rng):
+    past, y, _ = replace(SIX, confidence=0.3).draw(400, rng)
+    slip, without, sure = (
+        CrowdPool().fit(past, y).decision_function([[0] + [0.56] * 5, [np.nan] + [0.56] * 5, [0.99] * 6])
+    )
+    assert slip == pytest.approx(without, abs=0.3)
+    assert sure > logit(0.99)
+
+
 def test_a_lone_answer_does_not_get_a_crowds_boldness(rng):
     past, y, _ = Crowd(grouped([80], 0.1)).draw(25, rng)
     pool = CrowdPool().fit(past, y)
@@ -218,8 +235,8 @@ def test_a_leftover_column_warns_and_weights_are_no_events(learner, rng):
 
 def test_weights_are_relative_and_zero_leaves_out(rng):
     past, y, _ = SIX.draw(120, rng)
-    weighted = CrowdPool().fit(past, y, sample_weight=1000 * (np.arange(120) < 80))
+    weighted = CrowdPool().fit(past, y, sample_weight=1000 * (np.arange(120) >= 40))
     assert_allclose(
-        weighted.decision_function(past), CrowdPool().fit(past[:80], y[:80]).decision_function(past)
+        weighted.decision_function(past), CrowdPool().fit(past[40:], y[40:]).decision_function(past)
     )
-    assert_array_equal(np.isnan(weighted.held_out_), np.arange(120) >= 80)
+    assert_array_equal(np.isnan(weighted.held_out_), np.arange(120) < 40)

@@ -13,11 +13,11 @@ _CROWD = {
     "boldness": ("are more timid", "are bolder"),
     "disagreement": ("agree more closely", "disagree more"),
     "outcomes": ("come true less often", "come true more often"),
+    "selection": ("suggest that the noes resolved first", "suggest that the yeses resolved first"),
     "sources": ("echo one another differently",) * 2,
 }
 _VOICE = {
     "level": ("leans more toward no", "leans more toward yes"),
-    "distance": ("keeps closer to the others", "strays further from the others"),
     "boldness": ("is more timid", "is bolder"),
     "agreement": ("follows the others less", "follows the others more"),
     "skill": ("knows less", "knows more"),
@@ -35,7 +35,7 @@ def day_of(change: Change) -> str:
 
 
 def differs_from_record(pool: CrowdPool, guarded: Guarded) -> bool:
-    return bool(guarded.withheld) or not all(map(day_of, pool.changes_))
+    return guarded.withheld > 0.5 or not all(map(day_of, pool.changes_))
 
 
 def change_notes(pool: CrowdPool) -> list[str]:
@@ -58,9 +58,11 @@ def pooling_notes(pool: CrowdPool, panel: Panel, guarded: Guarded, pooled: pd.Da
     notes = [pool.note_] if pool.note_ else []
     if guarded.withheld:
         seen = (_seen(pool, change) for change in guarded.changes)
-        withheld = "withheld" if guarded.withheld > 0.9 else "partly withheld"
+        differ, withheld = (
+            ("differ", "withheld") if guarded.withheld > 0.9 else ("may differ", "partly withheld")
+        )
         notes.append(
-            f"The open questions differ from the record ({listed(seen)}), so learned corrections are "
+            f"The open questions {differ} from the record ({listed(seen)}), so learned corrections are "
             f"{withheld}, in favour of an average that goes by each forecaster's record."
         )
     halfway = (1 + pool.usual_count_) / 2

@@ -15,6 +15,7 @@ from scipy.special import logit
 from crowdworth.panels.panel import Panel
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.events import event_numbers
+from crowdworth.pools.rules import FittedExtremizing
 
 _MOST_FORECASTERS, _AT_ONCE = 50, 1_000
 # A repeat's squared distance is less than this share of that to the nearest mirror image.
@@ -68,11 +69,11 @@ def _repeats(said: np.ndarray, outcomes: np.ndarray) -> tuple[np.ndarray, np.nda
     repeated, by_chance = real.min(axis=1) < _CLOSE * mirrored, mirrored < _CLOSE * real.min(axis=1)
     if repeated.sum() < max(3 * by_chance.sum(), len(probes) / 10, 10):
         return rows[:0], rows[:0]
-    # Repeats also surprise the crowd alike. Questions that merely look alike do not.
-    bins = pd.Series(outcomes).groupby(np.argsort(np.argsort(consensus)) * 5 // len(said))
-    surprise = outcomes - bins.transform("mean").to_numpy()
+    # Repeats also surprise the crowd alike. Questions that merely look alike, such as easy ones, do not.
+    given = consensus[:, None]
+    surprise = outcomes - FittedExtremizing(log_odds=True).fit(given, outcomes).predict_proba(given)[:, 1]
     own, nearest = surprise[probes[repeated]], surprise[probes[real.argmin(axis=1)[repeated]]]
-    if np.sum((own - nearest) ** 2) > np.sum(own**2 + nearest**2) / 4:
+    if np.mean((own - nearest) ** 2) > np.mean(own**2) / 2 or np.mean(own**2) < np.mean(surprise**2) / 4:
         return rows[:0], rows[:0]
     pairs = []
     for chosen in np.array_split(rows, 1 + len(rows) // _AT_ONCE):
@@ -90,4 +91,5 @@ def _distances(rows: np.ndarray, others: np.ndarray, fewest: float) -> np.ndarra
         (np.nan_to_num(part), 1.0 - np.isnan(part)) for part in (rows, others)
     )
     squares, shared = left**2 @ in_right.T + in_left @ (right**2).T - 2 * left @ right.T, in_left @ in_right.T
-    return np.where(shared >= fewest, squares.clip(min=1e-9) / shared.clip(min=1), np.inf)
+    # The pairs with least in common would have the luckiest matches.
+    return np.where(shared >= max(fewest, np.median(shared[shared > 0]) if shared.any() else 0), squares.clip(min=1e-9) / shared.clip(min=1), np.inf)

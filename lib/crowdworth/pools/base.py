@@ -91,7 +91,7 @@ class Pool(ClassifierMixin, BaseEstimator):
         return self
 
     def _checked(self, X: Any) -> np.ndarray:
-        if nw.dependencies.is_into_dataframe(X) and not nw.dependencies.is_pandas_dataframe(X):
+        if column_names(X) is not None and not nw.dependencies.is_pandas_dataframe(X):
             X = nw.from_native(X).select(nw.all().cast(nw.Float64)).to_numpy()
         values = check_array(
             X, dtype=np.float64, ensure_all_finite="allow-nan", ensure_min_samples=0, estimator=self
@@ -146,7 +146,7 @@ class Pool(ClassifierMixin, BaseEstimator):
 
 def column_names(X: Any) -> np.ndarray | None:
     """Those of a pandas, Polars or Arrow table."""
-    if not nw.dependencies.is_into_dataframe(X):
+    if not hasattr(X, "columns") or not nw.dependencies.is_into_dataframe(X):
         return None
     try:
         names = nw.from_native(X).columns

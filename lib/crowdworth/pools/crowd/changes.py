@@ -53,7 +53,7 @@ def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
     # Each of the first few voices is as likely to change as the crowd is.
     found = np.flatnonzero(scan.odds > np.log(max(len(watched) / FEW, 1)))
     return [
-        _change(history, stretch, scan, names, at)._replace(voice=int(watched[at])) for at in found
+        _change(history, stretch, scan, names, at)._replace(voice=int(watched[at])) for at in found.tolist()
     ], wander
 
 

@@ -29,10 +29,9 @@ class Count:
     def counts(self, table: SparseTable) -> np.ndarray:
         """1'R⁻¹1 over each question's informed voices. Any answer at all counts as at least one."""
         among = table.columns_at(self.informed)
-        if len(among.values) == among.height * among.width:
-            return np.maximum(self.tree.independence().sum(), 1) * (table.answered > 0)
-        ones = np.ones(len(among.values))
-        return np.maximum(among.sums(self.tree.solve_rows(among, ones)), table.answered > 0)
+        return np.maximum(
+            self.tree.weigh_rows(among, np.ones(among.width), among.present.data), table.answered > 0
+        )
 
     @property
     def total(self) -> float:

@@ -103,11 +103,9 @@ class CrowdPool(Pool):
         (table, names), (classes, outcomes) = self._table(X), binary_outcomes(y)
         current = None if unresolved is None else self._aligned(unresolved, names, table.width)
         history = as_history(table, outcomes, events, times, sample_weight, current)
-        model, held_out = fit_model(history.rows(history.weights > 0), bool(self.log_odds))
+        model, held_out = fit_model(history, bool(self.log_odds))
         self._adopt(model)
-        self.held_out_ = np.full(len(history.weights), np.nan)
-        self.held_out_[history.weights > 0] = held_out
-        self.held_out_ = self.held_out_[: len(outcomes)]
+        self.held_out_ = held_out[: len(outcomes)]
         if self.note_:
             warnings.warn(self.note_, LittleHistoryWarning, stacklevel=2)
         return self._fitted_to(classes, table.width, names)

@@ -14,6 +14,8 @@ from crowdworth.pools.sparse import SparseTable
 
 # Degrees of freedom to try for Student's t. The last is also what normal errors are tested against.
 _FREEDOMS = (4, 8, 16)
+# No normal error is this many standard deviations.
+_WILD = 6
 
 
 @dataclass(frozen=True)
@@ -70,17 +72,29 @@ class Evidence:
         spread[voters], middle[voters] = skill[voters] / slope, size - np.log(on_yes / on_no) / slope
         return replace(self, skill=skill, spread=spread, middle=middle)
 
-    def standardised(self, table: SparseTable) -> np.ndarray:
-        return (table.values - self.middle.take(table.columns)) / self.spread.take(table.columns)
+    def without_slips(self, table: SparseTable) -> SparseTable:
+        """Less the forecasts that lie wildly far both from what the voice says and from the others."""
+        middle, spread, reach = (
+            np.append(values, np.full(table.width - len(values), np.median(values)))
+            for values in (self.middle, self.spread, self.spread * (_WILD + np.abs(self.skill) / 2))
+        )
+        apart = table.values - middle.take(table.columns)
+        if not (wild := np.abs(apart) > reach.take(table.columns)).any():
+            return table
+        standardised = replace(table, values=apart / spread.take(table.columns))
+        return table.where(
+            ~wild | (np.abs(standardised.values - table.spread(standardised.medians())) < _WILD)
+        )
 
-    def coefficients(self, table: SparseTable) -> np.ndarray:
-        """The weight of each standardised forecast, given who else answered."""
-        return self.correlations.solve_rows(table, self.skill.take(table.columns))
+    def standardised(self, table: SparseTable) -> np.ndarray:
+        standardised = table.values - self.middle.take(table.columns)
+        standardised /= self.spread.take(table.columns)
+        return standardised
 
     def log_odds(self, table: SparseTable) -> np.ndarray:
         """Bayes' rule, for those who answered each question."""
         if self.freedom is None:
-            return self.base_rate + table.sums(self.coefficients(table) * self.standardised(table))
+            return self.base_rate + self.correlations.weigh_rows(table, self.skill, self.standardised(table))
         no, yes = (self.distances(table, np.full(table.height, y)) for y in (0, 1))
         # Agreement far closer than usual is likelier to be an echo than a sign of an easy question.
         floor = self.freedom - 2 + (table.answered / FEW - np.minimum(no, yes)).clip(min=0)

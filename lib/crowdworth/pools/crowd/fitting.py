@@ -20,8 +20,9 @@ from crowdworth.pools.crowd.scale import as_log_odds, beyond_the_clip, zeros_mea
 
 def fit_model(said: History, log_odds: bool) -> tuple[Model, np.ndarray]:
     """The model, and each question's held-out log odds, or NaN."""
-    zeros = None if log_odds else zeros_meaning(said.table)
-    voices, whole, pairs = _merge_copies(replace(said, table=as_log_odds(said.table, zeros)))
+    counted = said.rows(said.weights > 0)
+    zeros = None if log_odds else zeros_meaning(counted.table)
+    voices, whole, pairs = _merge_copies(replace(counted, table=as_log_odds(counted.table, zeros)))
     memory = Memory.of(whole)
     if memory.sources == -np.inf:
         learner = judge = Learner.of(memory, None if memory.changes else pairs)

@@ -79,9 +79,12 @@ class Learner:
         history, recent = self.memory.history, self.memory.recent
         resolved, fold = history.outcomes != OPEN, np.full(len(history.outcomes), -1)
         tested = np.isin(history.positions, recent.positions)
-        fold[tested] = recent.stretches(FOLDS + 1) if recent.is_dated else recent.events % FOLDS
-        for at in np.unique(fold[fold >= recent.is_dated])[::-1]:
-            yield resolved & (fold < at if recent.is_dated else fold != at), fold == at
+        stretches = recent.stretches(FOLDS + 1)
+        # Where most questions share a time, walking forward would leave little to test or to learn from.
+        walks = 0 < 2 * np.bincount(stretches, minlength=1).max() <= len(stretches)
+        fold[tested] = stretches if walks else recent.events % FOLDS
+        for at in np.unique(fold[fold >= walks])[::-1]:
+            yield resolved & (fold < at if walks else fold != at), fold == at
 
     def _within(self, train: np.ndarray) -> Self:
         """With the correlations that those questions and the open ones would have given."""

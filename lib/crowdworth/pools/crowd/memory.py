@@ -35,9 +35,12 @@ class Memory:
         levels, sources = _in_turn(changed_level, history), _in_turn(changed_sources, history)
         level, source = (found[-1].time if found else -np.inf for found in (levels, sources))
 
+        # Open questions that alone show new sources must still answer to the record before them.
+        shown = max((change.time for change in sources if change.time < np.inf), default=-np.inf)
+
         def profile_of(record: History) -> Profile:
             settled = 2 * record.since(level).table.answers > whole.resolved.since(level).table.answers
-            return Profile.of(record, level, source, settled, wander)
+            return Profile.of(record, level, shown, settled, wander)
 
         profile = profile_of(history.resolved)
         if len(history.open.outcomes) and (

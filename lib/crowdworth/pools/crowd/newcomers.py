@@ -28,7 +28,8 @@ def all_weights(evidence: Evidence, newcomers: np.ndarray) -> np.ndarray:
     known = SparseTable.from_dense(everyone)
     (slope,), echo = _slopes(evidence, known, np.array([len(newcomers)]))
     weights = np.full(known.width, slope / np.median(evidence.spread) / max(len(newcomers), 1))
-    weights[known.columns] = (evidence.coefficients(known) - slope * echo) / evidence.spread[known.columns]
+    solved = evidence.correlations.solve_rows(known, evidence.skill[known.columns])
+    weights[known.columns] = (solved - slope * echo) / evidence.spread[known.columns]
     return weights
 
 

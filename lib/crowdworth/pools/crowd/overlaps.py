@@ -30,6 +30,10 @@ class Overlaps:
             solved[part] = np.linalg.solve(_among(self.matrix, present[part]), known[part, :, None])[..., 0]
         return solved[table.spread(np.arange(table.height)), table.columns]
 
+    def weigh_rows(self, table: SparseTable, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """As `Tree.weigh_rows`."""
+        return table.sums(values * self.solve_rows(table, weights.take(table.columns)))
+
 
 def with_overlaps(tree: Tree, history: History) -> Tree | Overlaps:
     """The tree if it fits the errors, and otherwise a matrix between it and their measured correlations."""

@@ -11,8 +11,8 @@ from crowdworth.pools.crowd.history import DOZEN, FEW, History
 from crowdworth.pools.crowd.newcomers import NEWCOMER_SAY, added_evidence, all_weights
 from crowdworth.pools.sparse import SparseTable
 
-# The record takes a dozen steps, each this much longer than is safe and carrying on this share of the last.
-_STRIDE, _MOMENTUM = 1.5, 0.8
+# The record takes a dozen steps, each carrying on this share of the last.
+_MOMENTUM = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,11 @@ class Readings:
 
     def of(self, table: SparseTable) -> dict[str, np.ndarray]:
         """Each reading of each question."""
-        known, unseen = self.known(table), table.width - len(self.record)
-        evidence, new = self.evidence.log_odds(known), table.answered - known.answered
+        heard, unseen = self.evidence.without_slips(table), table.width - len(self.record)
+        known = self.known(heard)
+        evidence, new = self.evidence.log_odds(known), heard.answered - known.answered
         if new.any():
-            new_means = (table.sums() - known.sums()) / new.clip(min=1)
+            new_means = (heard.sums() - known.sums()) / new.clip(min=1)
             evidence += added_evidence(self.evidence, known, new_means, new)
         record = np.append(self.record, np.full(unseen, NEWCOMER_SAY * np.median(self.record)))
         says = np.column_stack([record, np.ones(table.width)])
@@ -63,7 +64,10 @@ class Readings:
 
 def _probabilities(table: SparseTable, signs: np.ndarray | int = 1) -> np.ndarray:
     # The limit keeps means of extreme forecasts off 0 and 1.
-    return 1 / (1 + np.exp((-signs * table.values).clip(-30, 30)))
+    odds = (-signs * table.values).clip(-30, 30)
+    np.exp(odds, out=odds)
+    odds += 1
+    return np.reciprocal(odds, out=odds)
 
 
 def record_weights(history: History, start: np.ndarray) -> np.ndarray:
@@ -76,9 +80,7 @@ def record_weights(history: History, start: np.ndarray) -> np.ndarray:
     for _ in range(DOZEN):
         # A voice gains say when it is right more often than the mean that it takes part in.
         earned, expected = (part.T @ (weights / (part @ says + 1e-300)) for part in (right, present))
-        step = _MOMENTUM * step + _STRIDE * np.log(
-            (says * earned + prior * start) / (says * (expected + prior))
-        )
+        step = _MOMENTUM * step + np.log((says * earned + prior * start) / (says * (expected + prior)))
         says = says * np.exp(step)
         says /= says.mean()
     return says

@@ -28,10 +28,10 @@ from crowdworth.pools.crowd.shrinkage import AS_IDEAL, SCALES
 from crowdworth.pools.crowd.stack import KINDS, stack_features
 from crowdworth.scoring import log_loss
 
-# Prior standard deviations at width 1: of the overall scale, and of every other departure.
-_SCALE, _TRADE = 0.3, 0.6
-# Log odds on the model before and after seeing that errors look normal. The cap lets outcomes overrule it.
-_MODEL_ODDS, _MOST_MODEL_ODDS = 4.0, 5.0
+# The prior standard deviation of a trade between readings, at width 1. The overall scale gets half of it.
+_TRADE = 0.6
+# Log odds on the model if its errors look normal. They are no more, so that outcomes can overrule it.
+_MODEL_ODDS = 5.0
 # A model fitted to fewer questions than this is doubted, steeply so, whatever it seems to show.
 ENOUGH_QUESTIONS = 55
 
@@ -55,8 +55,8 @@ class _Prior(NamedTuple):
         # A prior that gives the evidence model no weight cannot trade toward it, or bet against it.
         traded = by_term(evidence=self.rule @ EVIDENCE > 0, record=1, geometric=1, mean=1, median=1)
         trades = np.diag(traded + by_term(intercept=0.5) + 1e-4) - np.outer(traded, traded) / traded.sum()
-        scale = _SCALE**2 * np.outer(self.rule, self.rule)
-        return self.width**2 * (scale + _TRADE**2 * trades) + _TRADE**2 * np.diag(TAIL)
+        scale = np.outer(self.rule, self.rule) / 4
+        return _TRADE**2 * (self.width**2 * (scale + trades) + np.diag(TAIL))
 
 
 class _Fit(NamedTuple):
@@ -66,7 +66,7 @@ class _Fit(NamedTuple):
 
 def model_odds(normal_fit: float, questions: float) -> float:
     """The log odds that the evidence model is exactly right, before any outcome is scored."""
-    return min(_MODEL_ODDS + normal_fit, _MOST_MODEL_ODDS) - _doubt(questions)
+    return _MODEL_ODDS + min(normal_fit, 0) - _doubt(questions)
 
 
 def fit_blend(held: HeldOut, sample_size: float) -> Blend:
@@ -103,7 +103,8 @@ def _priors(normal_fit: float, sample_size: float, count: float) -> list[_Prior]
         _Prior(EVIDENCE, 1e-3, model_odds(normal_fit, sample_size)),
         *(_Prior(EVIDENCE, width, each - doubt) for width in (0.2, 1)),
         _Prior((EVIDENCE + FIXED_RULE) / 2, 0.2, each - doubt),
-        *(_Prior(rule, width, each) for rule in rules for width in (0.2, 1)),
+        *(_Prior(rule, 0.2, each) for rule in rules),
+        *(_Prior(rule, 1, each) for rule in rules[:2]),
     ]
 
 

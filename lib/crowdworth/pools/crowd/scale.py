@@ -19,12 +19,10 @@ def zeros_meaning(probabilities: SparseTable) -> np.ndarray:
 
     A crowd that only votes has nothing between 0 and one half, so a vote counts as 12.5% or 87.5%.
     """
-    doubts, finest = (
-        np.minimum(probabilities.values, 1 - probabilities.values),
-        np.full(probabilities.width, 0.5),
-    )
-    if doubts.all():
+    said, finest = probabilities.values, np.full(probabilities.width, 0.5)
+    if said.min(initial=0.5) > 0 and said.max(initial=0.5) < 1:
         return np.full(probabilities.width, CLIP)
+    doubts = np.minimum(said, 1 - said)
     np.minimum.at(finest, probabilities.columns, np.where(doubts > 0, doubts, 0.5))
     usual = np.median(finest.take(probabilities.columns))
     rounds = probabilities.column_sums(doubts == 0) > 0
@@ -40,7 +38,8 @@ def as_log_odds(said: SparseTable, zeros: np.ndarray | None) -> SparseTable:
         zeros = np.append(zeros, np.full(said.width - len(zeros), np.median(zeros)))
         least = np.where((said.values == 0) | (said.values == 1), zeros.take(said.columns), CLIP)
     clipped = said.values.clip(least, 1 - least)
-    return replace(said, values=np.log(clipped / (1 - clipped)))
+    clipped /= 1 - clipped
+    return replace(said, values=np.log(clipped, out=clipped))
 
 
 def beyond_the_clip(probabilities: SparseTable) -> np.ndarray:
@@ -48,10 +47,13 @@ def beyond_the_clip(probabilities: SparseTable) -> np.ndarray:
 
     A 0 or a 1 names no scale, so it has no part in the mean.
     """
-    graded = (probabilities.values > 0) & (probabilities.values < 1)
-    count = probabilities.sums(graded.astype(float))
-    mean = np.where(count > 0, probabilities.sums(probabilities.values * graded) / count.clip(min=1), 0.5)
-    # Nor do the others get to be extreme against someone who is certain of the opposite.
-    everyone = probabilities.means()
-    mean = np.where(np.abs(everyone - 0.5) > 0.5 - CLIP, mean, 0.5)
-    return logit(mean).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS) - logit(mean.clip(CLIP, 1 - CLIP))
+    tails = np.zeros(probabilities.height)
+    extreme = np.flatnonzero(
+        (np.abs(probabilities.means() - 0.5) > 0.5 - CLIP) & (probabilities.answered > 0)
+    )
+    said = probabilities.rows(extreme)
+    graded = (said.values > 0) & (said.values < 1)
+    count = said.sums(graded.astype(float))
+    mean = np.where(count > 0, said.sums(said.values * graded) / count.clip(min=1), 0.5)
+    tails[extreme] = logit(mean).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS) - logit(mean.clip(CLIP, 1 - CLIP))
+    return tails

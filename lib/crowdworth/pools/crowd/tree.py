@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdworth.pools.sparse import SparseTable
+from crowdworth.pools.sparse import SparseTable, cross
 
-_SUMS_AT_ONCE = 4_000_000
+_SUMS_AT_ONCE, _FEW_SOURCES = 4_000_000, 16
 # Clustering leaves the least typical for last, so the rest always seem to share a little more than all do.
 _LEAST_GROUP_RISE = 0.075
 
@@ -108,6 +108,23 @@ class Tree:
             sums = [np.bincount(cells, part, sources * questions).reshape(sources, -1) for part in entries]
             inherited, _ = self._inherited(self.shared[:, None], np.stack(sums, axis=1, dtype=float))
             result[span] = entries[1] - inherited.take(cells) * entries[0]
+        return result
+
+    def weigh_rows(self, table: SparseTable, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """For each question, weights'·R⁻¹·values over those who answered. `weights` goes by voice."""
+        scaled, result = self.attached * (1 / self.own)[:, None], table.matrix(values) @ (weights / self.own)
+        present, said, step = table.present, table.matrix(values), max(1, _SUMS_AT_ONCE // len(self.level))
+        # Dense products are far faster, while the sources are few.
+        scaled = scaled.toarray() if len(self.level) <= _FEW_SOURCES else scaled.tocsr()
+        for start in range(0, table.height, step):
+            ones, rows = (
+                part if step >= table.height else part[start : start + step] for part in (present, said)
+            )
+            sums = np.stack([cross(scaled, part.T) for part in (ones, rows)], axis=1)
+            inherited, _ = self._inherited(self.shared[:, None], sums)
+            result[start : start + step] -= np.sum(
+                inherited * cross(scaled * weights[:, None], ones.T), axis=0
+            )
         return result
 
     def groups(self) -> np.ndarray:

@@ -92,4 +92,5 @@ def _distances(rows: np.ndarray, others: np.ndarray, fewest: float) -> np.ndarra
     )
     squares, shared = left**2 @ in_right.T + in_left @ (right**2).T - 2 * left @ right.T, in_left @ in_right.T
     # The pairs with least in common would have the luckiest matches.
-    return np.where(shared >= max(fewest, np.median(shared[shared > 0]) if shared.any() else 0), squares.clip(min=1e-9) / shared.clip(min=1), np.inf)
+    fewest = max(fewest, float(np.median(shared[shared > 0])) if shared.any() else 0)
+    return np.where(shared >= fewest, squares.clip(min=1e-9) / shared.clip(min=1), np.inf)

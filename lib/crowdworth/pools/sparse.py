@@ -1,7 +1,9 @@
 """Forecasts stored without their gaps, so that work grows with the number of forecasts made."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -114,6 +116,16 @@ class SparseTable:
             columns=part.indices.astype(int, copy=False),
             starts=part.indptr.astype(int),
         )
+
+    def in_parts(self, forecasts: int) -> Iterator[tuple[slice, Self]]:
+        """Runs of rows with about so many forecasts each. Small parts stay in the processor's cache."""
+        ends = np.linspace(0, self.height, 2 + len(self.values) // forecasts).astype(int)
+        for first, last in pairwise(ends):
+            starts, span = self.starts[first : last + 1], slice(self.starts[first], self.starts[last])
+            part = replace(
+                self, values=self.values[span], columns=self.columns[span], starts=starts - starts[0]
+            )
+            yield slice(first, last), part
 
     def only(self, keep: np.ndarray) -> Self:
         """The same columns, emptied where the mask `keep` is false."""

@@ -1,6 +1,7 @@
 """Each voice's spread, skill and middle, measured as departures from what an ideal voice would have."""
 
 import numpy as np
+from scipy.special import gammaln
 
 from crowdworth.pools.crowd.residuals import Residuals
 from crowdworth.pools.crowd.shrinkage import AS_IDEAL, shrink
@@ -29,13 +30,19 @@ def skills(
 ) -> np.ndarray:
     """Gaps between the outcomes in units of spread. A voice keeps the share `trust` of its ideal."""
     gaps = np.where(residuals.answers.all(axis=1), np.diff(residuals.means)[:, 0] / spread, spread)
-    # Calibrated; or equally skilled, and unlike only in confidence.
-    ideals = np.column_stack([spread, np.full(len(spread), np.exp(np.log(spread).mean()))])
+    guessing = (gaps < spread / 2) & (spread / 2 > np.sqrt(residuals.gap_noise))
+    # Calibrated; equally skilled, and unlike only in confidence; or calibrated but for some who guess.
+    ideals = np.column_stack(
+        [spread, np.full(len(spread), np.exp(np.log(spread).mean())), spread * ~guessing]
+    )
+    # The last was picked to fit, so it pays for naming the guessers.
+    naming = gammaln(len(gaps) + 1) - gammaln(guessing.sum() + 1) - gammaln((~guessing).sum() + 1)
+    log_prior = np.array([0, 0, 2 * np.log(1 - AS_IDEAL) - naming])
     # An error in the common spread moves the measured skill one way and its ideal the other.
     spread_noise = 4 * np.mean(spread**2) * tree.squared().mean_correlation() / (2 * outcomes.sum() + 2)
     # A voice that has broken must not make the others look less ideal.
     noise = residuals.gap_noise + 1e6 * (trust < 1)
-    shrunk = shrink(tree, gaps, noise, (1 / outcomes).sum(), ideals, np.zeros(2), spread_noise)[0]
+    shrunk = shrink(tree, gaps, noise, (1 / outcomes).sum(), ideals, log_prior, spread_noise)[0]
     return np.where(trust < 1, residuals.skills_near(trust * shrunk), shrunk)
 
 

@@ -20,7 +20,7 @@ from crowdworth.pools.crowd.tree import Tree
 
 FOLDS = 5
 # With this many questions for each voice, one fold barely touches the correlations, so they are not refitted.
-_AMPLE = 50
+_AMPLE = 25
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Learner:
         pairs = pairs or replace(Pairs.of(memory.history, since=memory.sources), layered=layered)
         tree = fit_tree(pairs)
         count = Count.fit(pairs, tree, uninformed(record.residuals, pairs, tree))
-        return cls(memory, pairs, tree, with_overlaps(tree, record.since(memory.sources)), count)
+        return cls(memory, pairs, tree, with_overlaps(tree, pairs, record.since(memory.sources)), count)
 
     @property
     def is_layered(self) -> bool:
@@ -92,9 +92,8 @@ class Learner:
         if history.weights @ train >= _AMPLE * history.table.width:
             return self
         seen = history.rows(train | (history.outcomes == OPEN))
-        tree = fit_tree(
-            replace(Pairs.of(seen, self.pairs.blocks, self.memory.sources), layered=self.pairs.layered)
-        )
+        pairs = replace(Pairs.of(seen, self.pairs.blocks, self.memory.sources), layered=self.pairs.layered)
+        tree = fit_tree(pairs)
         return replace(
-            self, tree=tree, correlations=with_overlaps(tree, seen.resolved.since(self.memory.sources))
+            self, tree=tree, correlations=with_overlaps(tree, pairs, seen.resolved.since(self.memory.sources))
         )

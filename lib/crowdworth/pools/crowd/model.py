@@ -8,6 +8,7 @@ import numpy as np
 from crowdworth.pools.crowd.blend import Blend, fixed_rule, mixed
 from crowdworth.pools.crowd.copies import Voices
 from crowdworth.pools.crowd.count import Count
+from crowdworth.pools.crowd.history import SAMPLE_FORECASTS
 from crowdworth.pools.crowd.newcomers import NEWCOMER_SAY
 from crowdworth.pools.crowd.profile import LEAST_CHANCE, Profile
 from crowdworth.pools.crowd.readings import Readings
@@ -57,6 +58,9 @@ class Model:
 
     def log_odds(self, said: SparseTable) -> np.ndarray:
         """A question that nobody answered gets the base rate."""
+        return np.hstack([self._pooled(part) for _, part in said.in_parts(2 * SAMPLE_FORECASTS)])
+
+    def _pooled(self, said: SparseTable) -> np.ndarray:
         table = self.heard(said)
         pooled = self.blend.log_odds(table, self._read(self.readings, said, table), self.count.counts(table))
         return np.where(

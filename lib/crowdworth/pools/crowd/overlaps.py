@@ -7,6 +7,7 @@ from scipy.linalg import eigh
 
 from crowdworth.pools.crowd.copies import COPY_CORRELATION
 from crowdworth.pools.crowd.history import History
+from crowdworth.pools.crowd.pairwise import Pairs
 from crowdworth.pools.crowd.tree import Tree
 from crowdworth.pools.sparse import SparseTable
 
@@ -24,10 +25,7 @@ class Overlaps:
     def solve_rows(self, table: SparseTable, values: np.ndarray) -> np.ndarray:
         """As `Tree.solve_rows`."""
         known = replace(table, values=values).dense()
-        present, known = ~np.isnan(known), np.nan_to_num(known)
-        solved = np.linalg.solve(self.matrix, known.T).T
-        for part in _batches(np.flatnonzero(table.answered < table.width)):
-            solved[part] = np.linalg.solve(_among(self.matrix, present[part]), known[part, :, None])[..., 0]
+        solved, _ = _over_present(self.matrix, known, np.zeros(table.height))
         return solved[table.spread(np.arange(table.height)), table.columns]
 
     def weigh_rows(self, table: SparseTable, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -35,11 +33,13 @@ class Overlaps:
         return table.sums(values * self.solve_rows(table, weights.take(table.columns)))
 
 
-def with_overlaps(tree: Tree, history: History) -> Tree | Overlaps:
+def with_overlaps(tree: Tree, measured: Pairs, history: History) -> Tree | Overlaps:
     """The tree if it fits the errors, and otherwise a matrix between it and their measured correlations."""
-    if len(tree.source) > _MOST_VOICES:
+    if len(tree.source) > min(_MOST_VOICES, len(measured.sizes)):
         return tree
     history = history.sampled()
+    if (history.table.answered < len(tree.source)).any() and _fits_pair_by_pair(tree, measured):
+        return tree
     answers = history.residuals.answers.sum(axis=1)
     heard, voices = np.flatnonzero(answers), np.count_nonzero(answers)
     # Gaps thin a pair's questions twice over.
@@ -58,6 +58,13 @@ def with_overlaps(tree: Tree, history: History) -> Tree | Overlaps:
     matrix[at] += directions * (_shrunk(values, ratio, real) - 1) @ directions.T
     # Weights that were fitted to the errors do worse on new ones, by about that much.
     return Overlaps(_unit_diagonal(matrix) / (1 - real * ratio))
+
+
+def _fits_pair_by_pair(tree: Tree, measured: Pairs) -> bool:
+    """A first look, since gaps make the whole test slow."""
+    matrix = tree.matrix()
+    misfits = measured.shared * ((measured.correlations - matrix) / (1 + 1e-9 - matrix**2)) ** 2
+    return bool(misfits.sum() <= np.count_nonzero(measured.shared))
 
 
 def _shrunk(values: np.ndarray, ratio: float, real: float) -> np.ndarray:
@@ -79,22 +86,36 @@ def _measured(history: History, heard: np.ndarray, start: np.ndarray) -> np.ndar
     if present.all():
         return _unit_diagonal(errors.T * weights @ errors + 1e-9 * start)
     for _ in range(3):
-        score = np.zeros_like(matrix)
-        for part in _batches(np.arange(len(errors))):
-            inverses = np.linalg.inv(_among(matrix, present[part])) * present[part, None, :]
-            solved = (inverses @ np.nan_to_num(errors[part, :, None]))[..., 0]
-            score += solved.T * weights[part] @ solved - np.tensordot(weights[part], inverses, 1)
+        solved, inverses = _over_present(matrix, errors, weights)
+        score = solved.T * weights @ solved - inverses
         matrix = matrix + matrix @ score @ matrix
     return _unit_diagonal(matrix + 1e-9 * start)
 
 
-def _among(matrix: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """The matrix for each row of `present`, in which someone absent is a stranger to all."""
-    return np.where(present[:, :, None] & present[:, None, :], matrix, np.eye(len(matrix)))
+def _over_present(matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row solved over its filled columns, and the weighted sum of those columns' inverse matrices."""
+    present, rows = ~np.isnan(rows), np.nan_to_num(rows)
+    if 2 * present.sum() <= present.size:
+        return _over_chosen(matrix, present, rows, weights)
+    # Few are absent, so start from the whole inverse and take them out, by Schur's complement.
+    inverse = np.linalg.inv(matrix)
+    solved, inverses = _over_chosen(inverse, ~present, rows @ inverse, weights)
+    return (rows - solved) @ inverse, weights.sum() * inverse - inverse @ inverses @ inverse
 
 
-def _batches(rows: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
+def _over_chosen(
+    matrix: np.ndarray, chosen: np.ndarray, rows: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    solved, total, sizes = np.zeros(rows.shape), np.zeros(matrix.size), chosen.sum(axis=1)
+    for size in np.unique(sizes[sizes > 0]):
+        alike = np.flatnonzero(sizes == size)
+        for part in np.array_split(alike, 1 + len(alike) // _ROWS_AT_ONCE):
+            columns = np.nonzero(chosen[part])[1].reshape(-1, size)
+            cells, at = columns[:, :, None] * len(matrix) + columns[:, None, :], (part[:, None], columns)
+            inverses = np.linalg.inv(matrix.take(cells))
+            solved[at] = (inverses @ rows[at][..., None])[..., 0]
+            total += np.bincount(cells.ravel(), (weights[part, None, None] * inverses).ravel(), matrix.size)
+    return solved, total.reshape(matrix.shape)
 
 
 def _unit_diagonal(matrix: np.ndarray) -> np.ndarray:

@@ -1,14 +1,16 @@
 """The correlations of errors, between blocks of voices and within each. Most blocks hold one voice."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from crowdworth.pools.crowd.blocks import find_blocks
-from crowdworth.pools.crowd.history import DOZEN, OPEN, History
-from crowdworth.pools.sparse import cross
+from crowdworth.pools.crowd.history import DOZEN, OPEN, SAMPLE_FORECASTS, History
+from crowdworth.pools.sparse import SparseTable, cross
 
 _TINY = 1e-9
 # With this many resolved questions, the open ones have nothing to add.
@@ -41,29 +43,18 @@ class Pairs:
 
     @classmethod
     def _measured(cls, history: History, errors: np.ndarray, blocks: np.ndarray) -> Self:
-        table, sizes = history.table, np.bincount(blocks)
-        members = csr_array((np.ones(len(blocks)), blocks, np.arange(len(blocks) + 1)))
-        root = table.spread(np.sqrt(history.weights))
-
-        def by_block(values: np.ndarray) -> csr_array | np.ndarray:
-            if len(sizes) == len(blocks):
-                return table.for_products(values)
-            return table.matrix(values) @ members
-
-        scaled = root * errors
-        squared = scaled * errors
-        present, signed = by_block(root), by_block(scaled)
-        products, squares, shared = (
-            cross(signed, signed),
-            cross(by_block(squared), present),
-            cross(present, present),
+        table, sizes = replace(history.table, values=errors), np.bincount(blocks)
+        parts = table.in_parts(max(SAMPLE_FORECASTS, len(sizes) ** 2))
+        totals = (_totals(part, history.weights[rows], blocks) for rows, part in parts)
+        products, squares, shared, own, fourth = reduce(
+            lambda left, right: list(map(add, left, right)), totals
         )
-        answers, own = table.present.T @ history.weights, np.bincount(blocks, table.column_sums(scaled**2))
+        answers = table.present.T @ history.weights
         # Nobody is paired with themself.
         for matrix, itself in ((products, own), (squares, own), (shared, np.bincount(blocks, answers))):
             np.fill_diagonal(matrix, (matrix.diagonal() - itself) * (sizes > 1))
         correlations = products / (np.sqrt((squares * squares.T).clip(min=0)) + _TINY)
-        typical = np.bincount(blocks, table.column_sums(squared**2)) / (own + _TINY)
+        typical = fourth / (own + _TINY)
         return cls(
             blocks, answers, correlations, (shared - 2).clip(min=0), squares / (typical[:, None] + _TINY)
         )
@@ -106,6 +97,20 @@ class Pairs:
         total = self.correlations * self.shared + say * other.correlations * other.shared
         answers, telling = self.answers + say * other.answers, self.telling + say * other.telling
         return type(self)(self.blocks, answers, total / (shared + _TINY), shared, telling)
+
+
+def _totals(errors: SparseTable, weights: np.ndarray, blocks: np.ndarray) -> list[np.ndarray]:
+    """By pair of blocks: products, the first's squares, and ones. By block: squares and fourth powers."""
+    members = csr_array((np.ones(len(blocks)), blocks, np.arange(len(blocks) + 1)))
+    root = errors.spread(np.sqrt(weights))
+    scaled = root * errors.values
+    squares = scaled * errors.values
+    present, signed, squared = (
+        errors.for_products(values) if members.shape[1] == len(blocks) else errors.matrix(values) @ members
+        for values in (root, scaled, squares)
+    )
+    by_pair = [cross(signed, signed), cross(squared, present), cross(present, present)]
+    return by_pair + [np.bincount(blocks, errors.column_sums(values**2)) for values in (scaled, squares)]
 
 
 def _signal_shares(history: History) -> np.ndarray:

@@ -1,4 +1,4 @@
 config: stage4/assumptions-v3.yml
-lock: locks/assumptions-v2.json
-seed: 270102003
+lock: locks/assumptions-v3.json
+seed: null
 superseded: locks/assumptions-earlier-gates.csv

@@ -1,4 +1,4 @@
 config: stage4/drift-v1.yml
-lock: null
-seed: 270102002
+lock: locks/drift-v1.json
+seed: null
 steps: 12

@@ -20,6 +20,7 @@ from crowdworth.figures.names import name_labels
 from crowdworth.panels.pooling import pool_crowd
 from crowdworth.report.page import render
 from crowdworth.report.printing import percent
+from crowdworth.report.summary import pooling_summary
 
 NAMES = ["<b>R&D</b>", r"$\nosuch{x}$", "王小明 🙂", "bell\x07", "long-" * 200]
 
@@ -160,3 +161,39 @@ def test_rows_left_out_are_counted_by_reason():
     page = render(pool_crowd(pd.concat([table, table.head(12)], ignore_index=True)), "twice.csv")
     assert "12 rows of the file" in page
     assert "first 10 of 12 rows" in page
+
+
+def test_the_total_weight_promises_movement_and_not_certainty(page):
+    assert "moves further than they do" in page
+    assert "surer" not in page
+
+
+def test_stability_is_shown_only_if_it_was_tested(page):
+    assert "Stability" in page
+    assert "Stability" not in render(pool_crowd(crowd(), quick=True), "team.csv")
+
+
+def test_a_count_with_no_range_is_called_a_guess_in_both_places():
+    pooled = pool_crowd(crowd(resolved=4, unresolved=56))
+    assert "first guess" in render(pooled, "team.csv")
+    assert "first guess" in " ".join(pooling_summary(pooled))
+
+
+def test_a_bold_pool_without_outcomes_does_not_claim_a_fixed_rule():
+    pooled = pool_crowd(crowd(list("abcdefgh"), resolved=0, unresolved=200))
+    assert pooled.pool.weights_.sum() > 2
+    assert "bolder than their mean" in pooled.notes[0]
+    assert not pooled.forecasters["note"].any()
+
+
+def test_many_changes_take_one_note_and_hide_no_copy():
+    table = crowd([f"f{n:02}" for n in range(12)], resolved=300)
+    day = np.arange(len(table)) // 12
+    broken = table["forecaster"].isin(["f05", "f06", "f07"]) & (day >= 200)
+    table.loc[broken, "probability"] = np.random.default_rng(1).uniform(0.9, 0.99, broken.sum())
+    table["forecast_at"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    twin = table.query("forecaster == 'f05'").assign(forecaster="twin")
+    pooled = pool_crowd(pd.concat([table, twin]), quick=True)
+    (note,) = [note for note in pooled.notes if "set aside" in note]
+    assert all(name in note for name in ["f05", "f06", "f07", "twin"])
+    assert pooled.forecasters.set_index("forecaster")["note"]["twin"].startswith("same answers as f05; ")

@@ -177,5 +177,5 @@ def test_a_bad_world_is_explained(change, message, tmp_path):
 def test_run_points_to_the_notebook(tmp_path):
     result = CliRunner().invoke(app, ["run", str(CONFIG), "--seed", "1", "--out", str(tmp_path / "runs")])
     assert result.exit_code == 2
-    assert "notebooks/assumptions.py" in result.output
+    assert "notebooks/assumptions.py or drift.py" in result.output
     assert not (tmp_path / "runs").exists()

@@ -34,7 +34,7 @@ def run(
     with plain_errors(), progress_bar("Running") as progress:
         paths = [config_file(path) for path in configs]
         if ours := next(filter(declares_stage4, paths), None):
-            raise InputError(f"{ours}: stage 4 keeps no ledger; run it with notebooks/assumptions.py.")
+            raise InputError(f"{ours}: stage 4 keeps no ledger; run notebooks/assumptions.py or drift.py.")
         designs = [Design.load(path, seed) for path in paths]
         computed = runner.run(designs, out, jobs=jobs, lock=lock, scheduler=scheduler, progress=progress)
     for config in (design.config for design in designs):

@@ -59,10 +59,11 @@ def _notes(pool: CrowdPool, table: pd.DataFrame, changed: list[Change | None]) -
     twin = first.mask(is_first, ordered.groupby(voices).shift(-1)).sort_index()
     # Someone with no skill of their own can still earn a weight, by cancelling others' errors.
     idle = pool.guessers_ & (size < max(size.mean(), 1 / len(size)))
-    notes = ("same answers as " + twin).fillna("").mask(idle, "no evident skill")
-    notes = notes.mask(table["resolved"] == 0, (notes + "; no history").str.removeprefix("; "))
-    how = pd.Series([f"now {how_changed(change)}" if change else "" for change in changed])
-    return notes.mask(how != "", how)
+    notes = ("same answers as " + twin).fillna("") + np.where(idle, "; no evident skill", "")
+    new = (table["resolved"] == 0) & table["resolved"].any()
+    how = pd.Series([f"; now {how_changed(change)}" if change else "" for change in changed])
+    notes += how.str.replace("now is", "is now").mask(new & (how == ""), "; no history")
+    return notes.str.removeprefix("; ")
 
 
 def error_correlations(pool: CrowdPool, panel: Panel, forecasters: pd.DataFrame) -> pd.DataFrame:

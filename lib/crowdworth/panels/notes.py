@@ -22,7 +22,7 @@ _VOICE = {
     "agreement": ("follows the others less", "follows the others more"),
     "skill": ("knows less", "knows more"),
 }
-_MOST_NAMED = 5
+_MOST_NAMED = 2
 
 
 def how_changed(change: Change) -> str:
@@ -45,8 +45,9 @@ def change_notes(pool: CrowdPool) -> list[str]:
         f"{_when(change)}, {_seen(pool, change)}, so their earlier record is set aside."
         for change in by_voice[:_MOST_NAMED]
     ]
-    if more := len(by_voice[_MOST_NAMED:]):
-        notes.append(f"{more:,} more changed too; the forecasters' table says when and how.")
+    if len(by_voice) > _MOST_NAMED:
+        names = [str(name) for c in by_voice for name in pool.feature_names_in_[pool.voices_ == c.voice]]
+        notes = [f"Changed, so their earlier records are set aside: {listed(names)}. See forecasters.csv."]
     for change in pool.changes_:
         if change.voice is None:
             learned = "who echoes whom is" if change.trait == "sources" else "bias and boldness are"
@@ -56,6 +57,10 @@ def change_notes(pool: CrowdPool) -> list[str]:
 
 def pooling_notes(pool: CrowdPool, panel: Panel, guarded: Guarded, pooled: pd.DataFrame) -> list[str]:
     notes = [pool.note_] if pool.note_ else []
+    if not pool.model_.questions and pool.weights_.sum() > 1.1:  # The fixed rule's add up to 1.
+        notes = [
+            "Nothing has resolved, but the forecasts look calibrated, so the pool is bolder than their mean."
+        ]
     if guarded.withheld:
         seen = (_seen(pool, change) for change in guarded.changes)
         differ, withheld = (
@@ -73,7 +78,7 @@ def pooling_notes(pool: CrowdPool, panel: Panel, guarded: Guarded, pooled: pd.Da
         )
     if clipped := int((~panel.forecasts["probability"].between(CLIP, 1 - CLIP)).sum()):
         notes.append(
-            f"Clipped, lest one have a veto: {clipped:,} forecast{'s' * (clipped > 1)} at or near certainty."
+            f"Clipped, so nobody has a veto: {clipped:,} forecast{'s' * (clipped > 1)} at or near 0 or 1."
         )
     with_history = [str(name) for name in pool.feature_names_in_[~pool.newcomers_]]
     set_aside = [str(name) for name in pool.feature_names_in_[np.isin(pool.voices_, _changed(pool))]]

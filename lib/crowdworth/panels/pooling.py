@@ -23,6 +23,8 @@ from crowdworth.parallel import Progress
 from crowdworth.pools.base import NewForecasterWarning
 from crowdworth.pools.crowd import CrowdPool, Guarded
 
+_HALVES = 40
+
 
 @dataclass(frozen=True)
 class Predicted:
@@ -110,7 +112,9 @@ def pool_crowd(
     part_pool = pool if part is panel else fitted(part)
     resampled, tested, why_not = None, None, "A quick run leaves it out."
     if not quick:
-        resampled = part_pool.resample(**part.to_learn_from(part.resolved, part.open.index))
+        resampled = part_pool.resample(
+            **part.to_learn_from(part.resolved, part.open.index), resamples=_HALVES
+        )
         try:
             tested = compare(
                 part, BACKTESTED, sampled, lambda done, total: advance(60 + 40 * done // total, 100)

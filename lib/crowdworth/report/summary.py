@@ -78,6 +78,8 @@ def _crowd(result: Pooled) -> list[str]:
     lower, upper = result.interval
     interval = "" if isnan(lower) or result.sample else f" (90% interval {lower:.1f} to {upper:.1f})"
     assuming = "" if result.panel.n_resolved else f", {WITHOUT_OUTCOMES}"
+    if isnan(lower) and not (assuming or result.quick):
+        assuming = ", a first guess: too little has resolved to give a range"
     members = result.forecasters.query("group_size > 1").groupby("group")
     doubts = members["stability"].min().lt(STEADY).map({True: " (doubtful)", False: ""})
     groups = members["forecaster"].agg(listed).astype("str") + doubts.astype("str")

@@ -20,15 +20,15 @@
 
 # %% tags=["parameters"]
 config = "stage4/assumptions-v3.yml"
-lock = "locks/assumptions-v2.json"
+lock = "locks/assumptions-v3.json"
 superseded = "locks/assumptions-earlier-gates.csv"
-seed = 270102003
+seed = None
 
 # %% tags=["injected-parameters"]
 # Set in configs/notebooks/assumptions.yml
 config = "stage4/assumptions-v3.yml"
-lock = "locks/assumptions-v2.json"
-seed = 270102003
+lock = "locks/assumptions-v3.json"
+seed = None
 superseded = "locks/assumptions-earlier-gates.csv"
 
 
@@ -94,14 +94,15 @@ glue_figure(
 # rare outcome. It has no answer to unequal skill or to guessers either, and in none of these does a longer
 # history help.
 #
-# **Where `CrowdPool` holds.** With unequal skill, wrong confidence, bias, a rare outcome, a shared layer,
-# unequal overlap or guessers, its regret is a small fraction of every peer's, and shrinks as the history
-# grows.
+# **Where `CrowdPool` holds.** With gaps, unequal skill, wrong confidence, bias, a rare outcome, a shared
+# layer, unequal overlap, guessers or heavy tails, its regret is a third of every peer's or less, and shrinks
+# as the history grows. It also leads where sources overlap, though on the shorter history not by much.
 #
-# **Where it too fails.** Heavy tails and changing groups are outside its model, and it does about as badly as
-# the rest. Forecasters with no history cost something that no length of history repays. With a short history
-# of related or rounded forecasts it doubts a model that happens to be right, and the study's learner, which
-# never doubts, does better. And when everything breaks at once, it is no better than greedy selection.
+# **Where it too fails.** These histories have no dates, so it cannot follow groups that change, and does
+# little better than the rest. Forecasters with no history cost something that no length of history repays,
+# and on the longer one the ridge stack copes with them better. With a short history of related questions it
+# doubts a model that happens to be right, and the study's learner, which never doubts, is slightly ahead.
+# When everything breaks at once, 100 questions leave it about level with geometric odds, which learn nothing.
 
 # %% [markdown]
 # The same regrets, in thousandths of a nat:
@@ -147,10 +148,11 @@ shown.insert(1, "Decided by", deciders.fillna("All broken worlds"))
 glue_table("assumptions_gates", shown, digits=4)
 
 # %% [markdown] tags=["published-only"]
-# **Two of the three gates fail.** G1 is inconclusive: `CrowdPool` is ahead on average, but the repetitions
-# are too few for the interval to rule out a small loss. G2 fails outright. There are worlds in which a peer
-# is clearly better, and the worst is a short history that comes in a few events. What the test supports is
-# G3: `CrowdPool` is usually much better than the best alternative, and not always.
+# **Two of the three gates pass.** G1 is decided: in the study's own world, `CrowdPool` costs nothing against
+# the study's learner. G3 passes with room to spare. G2 fails. In the table above `CrowdPool` is behind a peer
+# in only two cells, by 0.002 and 0.006 nats. But the second gap is wider than the gate allows, and the first
+# is too uncertain to rule out a larger one. So `CrowdPool` is usually much better than the best alternative,
+# and we have not shown that it is never worse.
 
 # %% [markdown]
 # This is the protocol's third version. After the first we changed how the estimator treats newcomers and
@@ -192,8 +194,9 @@ headings = {
 glue_table("assumptions_coverage", coverage.replace({"world": titles}).rename(columns=headings), digits=2)
 
 # %% [markdown] tags=["published-only"]
-# In these three worlds the coverage is consistent with the stated level. They have strong sources and a long
-# history. Weak sources can be missed altogether, and then the count and its interval are too high.
+# In these three worlds the coverage is at the stated level, or a little above. They have strong sources and a
+# long history. A weak source can be missed altogether. The count is then too high, and the interval reaches
+# further below it than above.
 
 # %% tags=["remove-cell"]
 glue_download("assumptions_repetitions", regrets)

@@ -24,15 +24,15 @@
 
 # %% tags=["parameters"]
 config = "stage4/drift-v1.yml"
-lock = None
-seed = 270102002
+lock = "locks/drift-v1.json"
+seed = None
 steps = 12
 
 # %% tags=["injected-parameters"]
 # Set in configs/notebooks/drift.yml
 config = "stage4/drift-v1.yml"
-lock = None
-seed = 270102002
+lock = "locks/drift-v1.json"
+seed = None
 steps = 12
 
 
@@ -42,7 +42,7 @@ import pandas as pd
 from IPython.display import Markdown, display
 
 from crowdworth.book.audit import glue_frozen_status, lock_history, lock_status
-from crowdworth.book.glue import glue_figure, glue_run_status, glue_table
+from crowdworth.book.glue import glue_figure, glue_table
 from crowdworth.book.phases import results_folder
 from crowdworth.datasets.loaders import load
 from crowdworth.datasets.registry import DATA_SETS
@@ -134,12 +134,9 @@ glue_figure(
 # %% tags=["nbval-ignore-output", "hide-input"]
 trial = DriftTrial.load(CONFIGS / config, seed)
 plan = trial.config
-if lock:
-    glue_frozen_status(lock, trial, "stage4")
-    glue_table("drift_lock", lock_history(lock))
-    print(lock_status(lock, [trial]))
-else:
-    glue_run_status(False, f"{plan.phase} has no lock, so this is a pilot.", "stage4")
+glue_frozen_status(lock, trial, "stage4")
+glue_table("drift_lock", lock_history(lock))
+print(lock_status(lock, [trial]))
 
 # %% [markdown]
 # Each world starts as a steady crowd of the study's kind, and then changes. To add one, add an item under
@@ -216,7 +213,11 @@ glue_figure(
 
 
 # %% [markdown] tags=["published-only"]
-# **How fast the study's learner decays.** *To be written from the frozen run.*
+# **How fast the study's learner decays.** At once, if the groups change at once: on the first day its regret
+# is the plain mean's, about 0.24 nats, and all that it had learned is worthless. Three hundred questions
+# later it has shed only three quarters of that, because the old questions never leave its record. A slow
+# change costs it as much as half of the same. One broken feed costs about 0.06 nats for good, and wandering
+# traits cost more with every spell.
 
 # %% [markdown]
 # A method has recovered once its mean regret comes close to its own in the steady crowd, and stays there. The
@@ -240,7 +241,10 @@ glue_table("drift_recovery", table)
 
 
 # %% [markdown] tags=["published-only"]
-# **Who recovers, and when.** *To be written from the frozen run.*
+# **Who recovers, and when.** The study's learner recovers only from a change of members, where nothing that
+# it knew has become false. With dates, `CrowdPool` follows a sudden regrouping before a single outcome is in,
+# since the open questions show it. The best peer needs 100. A broken feed takes both of them 300: its
+# forecasts look as they always did, so only outcomes can expose it. Nobody recovers while traits wander.
 
 # %% [markdown]
 # The regrets behind the figure, in thousandths of a nat:
@@ -281,7 +285,13 @@ table.insert(1, "Decided by", [plan.control.title, decider, "All drifting worlds
 glue_table("drift_gates", table, digits=4)
 
 # %% [markdown] tags=["published-only"]
-# **The verdict.** *To be written from the frozen run.*
+# **One gate of three passes.** Dates cost nothing in a steady crowd. But `CrowdPool` does not beat peers
+# whose memory is chosen in hindsight: over all these drifts it is about level with the best of them, and in
+# some it is well behind.
+#
+# So what is left when the crowd drifts? Of the study's learner, little. Of its idea, a good deal: sources can
+# be learned again, and faster than outcomes arrive. What no method here can follow is everyone changing a
+# little, all the time.
 
 # %% [markdown]
 # ## Where it fails
@@ -304,7 +314,11 @@ table = pd.DataFrame(
 glue_table("drift_failures", table, digits=1)
 
 # %% [markdown] tags=["published-only"]
-# **What it misses.** *To be written from the frozen run.*
+# **What it misses.** It looks for steps, and acts only on those that it is sure of. A feed that has just
+# broken is a small step, and a stack on a short window fades it out sooner. When many things change on one
+# day, it is slower to give up its old boldness than a method that never knew who was who. Traits that wander
+# make no step at all, and its largest average loss after 300 questions is there, though ten repetitions
+# cannot show that gap to be real.
 
 # %% [markdown]
 # ## Exercises
@@ -350,4 +364,7 @@ source = DATA_SETS["solar-flares-c1"]
 display(Markdown(f"<small>Data. {source.title}: {source.credit}.</small>"))
 
 # %% [markdown] tags=["published-only:pools"]
-# **What moved.** *To be written from the frozen pool's figure.*
+# **What moved.** NICT, which only ever says yes or no, has the largest weight throughout. DAFFS starts level
+# with it and fades, while NOAA gains. The count is mostly between two and four, with two spikes. Once the
+# pool decides that the sources have changed, it counts from the days since then alone, and a short record
+# errs high. So the weights move slowly, and the count at any one date deserves its wide interval.

@@ -119,8 +119,7 @@ glue_figure(
     "real_counts",
     counts_chart(counts),
     alt="For each crowd, its forecasters and its independent forecasts, on a log scale.",
-    finding="The second is always far smaller. The intervals are narrow for the three long records and wide "
-    "for the four surveys.",
+    finding="The second is always far smaller. The intervals are widest for the four surveys.",
 )
 table = pd.DataFrame(
     {
@@ -136,12 +135,13 @@ glue_table("real_counts", table.reset_index(names="Crowd"), digits=1)
 credit()
 
 # %% [markdown] tags=["published-only"]
-# Every crowd is worth far fewer forecasts than it has members. The three with long records are worth about
-# two each, or fewer. A typical question gets less still from the superforecasters, since most of them skip
-# it.
+# Every crowd is worth far fewer forecasts than it has members. The superforecasters and the language models
+# are worth fewer than two each. A typical question gets less still from the superforecasters, since most of
+# them skip it. The solar-flare count is of the record's last three months, because the pool finds that the
+# sources changed then; [it was mostly lower before](drift.ipynb).
 #
-# The surveys seem to hold more, but their intervals are wide. Each has more forecasters than questions. So
-# short a record hides weak sources, and the count then errs high.
+# The surveys seem to hold more, but their intervals reach down to one or two. Each has more forecasters than
+# questions. So short a record hides weak sources, and the count then errs high.
 
 # %% [markdown]
 # ## What groups appear?
@@ -170,9 +170,8 @@ print("Solar-flare forecasters in no group:", ", ".join(flares.query("group_size
 credit()
 
 # %% [markdown] tags=["published-only"]
-# Most solar-flare forecasters form one steady group. The superforecasters share a thick layer, and the one
-# group above it is unsteady, so we would not trust it. In three surveys the only group is most of the panel,
-# which says little more than that the panel errs together. The fourth shows none.
+# Most solar-flare forecasters form one steady group. Among the superforecasters, and in every survey, the
+# only group is nearly the whole panel, which says little more than that the panel errs together.
 
 # %% [markdown]
 # ### A check against known labels
@@ -298,9 +297,9 @@ credit(*large)
 # The bars are 95% paired intervals. A hollow dot means that we cannot tell the rival from `CrowdPool`.
 
 # %% [markdown] tags=["published-only"]
-# `CrowdPool` beats the study's learner on all three. It beats the plain mean clearly on solar flares, and
-# only just among the superforecasters. Among the language models we cannot tell the two apart. Nor can we
-# tell it from greedy selection or the ridge stack on any of them.
+# `CrowdPool` has a lower loss than the study's learner on all three, but the gap is clear only on solar
+# flares. There it also beats every fixed rule. On the other two we cannot tell it from the plain mean. Nor
+# can we tell it from greedy selection or the ridge stack on any of them.
 
 # %% [markdown]
 # The surveys have no times, so they are cross-validated. Note the wider scale.
@@ -310,7 +309,7 @@ glue_figure(
     "real_surveys",
     contests_chart({title: scores[title] for title in small}),
     alt="The same comparison on the four replication surveys.",
-    finding="The intervals are several times wider, and nearly all include zero.",
+    finding="The intervals are several times wider, and all include zero.",
 )
 credit("Replication surveys")
 

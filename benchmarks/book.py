@@ -27,7 +27,7 @@ def main() -> None:
             article.write("\nOne more sentence.\n")
         again = build(Path(folder))
     print(
-        f"Y = {yardstick:.1f} s; cold {cold / yardstick:.2f} Y (at most 6), prose {again / yardstick:.2f} Y "
+        f"Y = {yardstick:.1f} s; cold {cold / yardstick:.2f} Y (at most 5), prose {again / yardstick:.2f} Y "
         "(at most 0.3)"
     )
 

@@ -23,15 +23,15 @@
 # number of dates at which we look at the real record.
 
 # %% tags=["parameters"]
-config = "stage4/drift-v1.yml"
-lock = "locks/drift-v1.json"
+config = "stage4/drift-v2.yml"
+lock = "locks/drift-v2.json"
 seed = None
 steps = 12
 
 # %% tags=["injected-parameters"]
 # Set in configs/notebooks/drift.yml
-config = "stage4/drift-v1.yml"
-lock = "locks/drift-v1.json"
+config = "stage4/drift-v2.yml"
+lock = "locks/drift-v2.json"
 seed = None
 steps = 12
 
@@ -214,10 +214,10 @@ glue_figure(
 
 # %% [markdown] tags=["published-only"]
 # **How fast the study's learner decays.** At once, if the groups change at once: on the first day its regret
-# is the plain mean's, about 0.24 nats, and all that it had learned is worthless. Three hundred questions
-# later it has shed only three quarters of that, because the old questions never leave its record. A slow
-# change costs it as much as half of the same. One broken feed costs about 0.06 nats for good, and wandering
-# traits cost more with every spell.
+# is about the plain mean's, a quarter of a nat, and all that it had learned is worthless. Three hundred
+# questions later a fifth of that remains, because the old questions never leave its record. A slow change
+# costs it up to half as much. One broken feed costs about 0.06 nats for good, and wandering traits cost more
+# with every spell.
 
 # %% [markdown]
 # A method has recovered once its mean regret comes close to its own in the steady crowd, and stays there. The
@@ -243,8 +243,9 @@ glue_table("drift_recovery", table)
 # %% [markdown] tags=["published-only"]
 # **Who recovers, and when.** The study's learner recovers only from a change of members, where nothing that
 # it knew has become false. With dates, `CrowdPool` follows a sudden regrouping before a single outcome is in,
-# since the open questions show it. The best peer needs 100. A broken feed takes both of them 300: its
-# forecasts look as they always did, so only outcomes can expose it. Nobody recovers while traits wander.
+# since the open questions show it. But it slips just past the line at 30, so the table gives it 100, like the
+# best peer. A broken feed takes it 300: the forecasts look as they always did, so only outcomes can expose
+# it. Nobody recovers while traits wander.
 
 # %% [markdown]
 # The regrets behind the figure, in thousandths of a nat:
@@ -287,7 +288,7 @@ glue_table("drift_gates", table, digits=4)
 # %% [markdown] tags=["published-only"]
 # **One gate of three passes.** Dates cost nothing in a steady crowd. But `CrowdPool` does not beat peers
 # whose memory is chosen in hindsight: over all these drifts it is about level with the best of them, and in
-# some it is well behind.
+# one it is well behind.
 #
 # So what is left when the crowd drifts? Of the study's learner, little. Of its idea, a good deal: sources can
 # be learned again, and faster than outcomes arrive. What no method here can follow is everyone changing a
@@ -314,11 +315,10 @@ table = pd.DataFrame(
 glue_table("drift_failures", table, digits=1)
 
 # %% [markdown] tags=["published-only"]
-# **What it misses.** It looks for steps, and acts only on those that it is sure of. A feed that has just
-# broken is a small step, and a stack on a short window fades it out sooner. When many things change on one
-# day, it is slower to give up its old boldness than a method that never knew who was who. Traits that wander
-# make no step at all, and its largest average loss after 300 questions is there, though ten repetitions
-# cannot show that gap to be real.
+# **What it misses.** When many things change on one day, it is slower to give up its old boldness than a
+# method that never knew who was who. It also looks for steps, and acts only on those that it is sure of. A
+# broken feed is a small step, and traits that wander make none. It is behind on average in both after 100
+# questions, though ten repetitions cannot show those gaps to be real.
 
 # %% [markdown]
 # ## Exercises
@@ -365,6 +365,6 @@ display(Markdown(f"<small>Data. {source.title}: {source.credit}.</small>"))
 
 # %% [markdown] tags=["published-only:pools"]
 # **What moved.** NICT, which only ever says yes or no, has the largest weight throughout. DAFFS starts level
-# with it and fades, while NOAA gains. The count is mostly between two and four, with two spikes. Once the
+# with it and fades, while NOAA gains. The count is mostly two or three, and twice near four. Once the
 # pool decides that the sources have changed, it counts from the days since then alone, and a short record
 # errs high. So the weights move slowly, and the count at any one date deserves its wide interval.

@@ -14,7 +14,7 @@ from crowdworth.book.build.notebook_text import read_parameters
 from crowdworth.book.exports import EXPORTS_VARIABLE
 from crowdworth.cli import app
 from crowdworth.pools import rivals
-from crowdworth.pools.crowd import blend, copies, count, model, newcomers
+from crowdworth.pools.crowd import copies, count, newcomers, regression
 from crowdworth.robustness.frozen import Stage4
 from crowdworth.shipped import CONFIGS
 from crowdworth.study.runs import provenance
@@ -59,12 +59,12 @@ def test_freeze_binds_the_seed_and_the_protocol_but_only_records_the_sources(tmp
 @pytest.mark.parametrize(
     ("module", "constant", "value", "who"),
     [
-        (blend, "ENOUGH_QUESTIONS", 7000, "crowd_pool"),
-        (blend, "_TOO_FEW_QUESTIONS", 5, "crowd_pool"),
-        (model, "_ENOUGH_HELD_OUT", 3000, "crowd_pool"),
+        (regression, "ENOUGH_QUESTIONS", 7000, "crowd_pool"),
+        (regression, "FEW", 5, "crowd_pool"),
+        (regression, "_TRADE", 0.5, "crowd_pool"),
         (newcomers, "NEWCOMER_SAY", 0.51, "crowd_pool"),
         (copies, "COPY_CORRELATION", 0.999, "crowd_pool"),
-        (count, "_MOST_NOISE", 0.05, "count"),
+        (count, "LEAST_SKILL", 2.0, "count"),
         (rivals, "MOST_PICKS", 20, "greedy"),
     ],
 )
@@ -82,7 +82,7 @@ def test_rounding_and_additions_do_not_count_but_a_lost_case_does():
 
 def test_amending_to_other_predictions_withdraws_the_phase(tmp_path, monkeypatch):
     lock = Path(shutil.copy(LOCK, tmp_path))
-    monkeypatch.setattr(blend, "ENOUGH_QUESTIONS", 7000)
+    monkeypatch.setattr(regression, "ENOUGH_QUESTIONS", 7000)
     assert freeze(lock).exit_code == 2
     assert f"To rerun: {PHASE}." in freeze(lock, "--reason", "More doubt").stdout
     assert differences(lock) == []
@@ -96,7 +96,7 @@ def test_the_book_hears_which_results_changed(enough, seed, marked, tmp_path, mo
     chapter.exports.mkdir(parents=True)
     monkeypatch.setenv(EXPORTS_VARIABLE, str(chapter.exports))
     if enough:
-        monkeypatch.setattr(blend, "ENOUGH_QUESTIONS", enough)
+        monkeypatch.setattr(regression, "ENOUGH_QUESTIONS", enough)
     glue_frozen_status(IN_FORCE["lock"], Stage4.load(CONFIG, seed), "stage4")
     assert {results for results, reasons in unpublished_reasons([chapter]).items() if reasons} == marked
 

@@ -103,6 +103,19 @@ def test_one_slip_has_no_veto_but_a_crowd_may_be_sure(rng):
     assert sure > logit(0.99)
 
 
+def test_a_slip_or_two_is_no_change_and_no_veto(rng):
+    (past, y, _), now = SIX.draw(60, rng), SIX.draw(4, rng)[0]
+    clean = pool_crowd(long_table(past, y, now, dated=True), quick=True).probabilities["probability"]
+    past[2, 0], now[:2, 1] = 1 - y[2], [0, 1]
+    result = pool_crowd(long_table(past, y, now, dated=True), quick=True)
+    assert result.pool.changes_ == []
+    assert_allclose(result.probabilities["probability"][2:], clean[2:], atol=0.1)
+    now[:2] = 0.5
+    now[:2, 5] = [0, 1]
+    no, yes = pool_crowd(long_table(past, y, now), quick=True).probabilities["probability"][:2]
+    assert 0.1 < no < 0.5 < yes < 0.9
+
+
 def test_a_lone_answer_does_not_get_a_crowds_boldness(rng):
     past, y, _ = Crowd(grouped([80], 0.1)).draw(25, rng)
     pool = CrowdPool().fit(past, y)

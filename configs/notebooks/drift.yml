@@ -1,4 +1,4 @@
-config: stage4/drift-v1.yml
-lock: locks/drift-v1.json
+config: stage4/drift-v2.yml
+lock: locks/drift-v2.json
 seed: null
 steps: 12

@@ -15,10 +15,13 @@ from crowdworth.pools.crowd.traits import (
     any_trait,
     change_between,
     crowd_traits,
+    usual_reach,
     voice_change,
     voice_traits,
     weigh,
+    within,
 )
+from crowdworth.pools.sparse import SparseTable
 
 _STRETCHES, _MOST_PAIRED = 48, 24
 # Prior log odds of a change of each kind, at some time in the record.
@@ -41,7 +44,8 @@ def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
     watched = history.table.most_active(min(MOST_ALONE, int(np.sum(history.table.answers >= 2 * DOZEN))))
     if len(watched) < 2:
         return [], wander
-    table, traits = history.table, voice_traits(history.table, history.centre)
+    table = _without_slips(history)
+    traits = voice_traits(table, history.centre)
     toward_outcome = table.values * table.spread(2 * _outcomes(history) - 1)
     # Everyone else goes into one last series, which is dropped.
     series, shape = np.full(table.width, len(watched)), (stretch.max() + 1, len(watched) + 1)
@@ -59,7 +63,8 @@ def changed_voices(history: History) -> tuple[list[Change], np.ndarray]:
 
 def changed_level(history: History) -> Change | None:
     """A change in the consensus, in its boldness, or in how outcomes follow it."""
-    stretch, (level, boldness, _) = history.stretches(_STRETCHES), crowd_traits(history.table, history.centre)
+    stretch = history.stretches(_STRETCHES)
+    level, boldness, _ = crowd_traits(_without_slips(history), history.centre)
     traits = {"level": level, "boldness": boldness, "outcomes": _outcomes(history) - expit(level)}
     scan = _scan(Moments.of(stretch, (stretch.max() + 1, 1), list(traits.values()), history.weights))
     if scan.odds[0] <= 0:
@@ -73,7 +78,7 @@ def changed_sources(history: History) -> Change | None:
     """A change in how far apart pairs of voices are, which needs no outcome to show."""
     history = history.sampled()
     stretch = history.stretches(_STRETCHES)
-    said = history.table.columns_at(history.table.most_active(_MOST_PAIRED)).dense().T
+    said = _without_slips(history).columns_at(history.table.most_active(_MOST_PAIRED)).dense().T
     if len(said) < 3:
         return None
     apart = [
@@ -82,6 +87,10 @@ def changed_sources(history: History) -> Change | None:
     # Pairs share their members, so they are far fewer witnesses than they seem.
     scan = _scan(Moments.of(stretch, (stretch.max() + 1, 1), apart, history.weights), min(FEW / len(said), 1))
     return _change(history, stretch, scan, ("sources",) * len(apart)) if scan.odds[0] > 0 else None
+
+
+def _without_slips(history: History) -> SparseTable:
+    return within(usual_reach(history.table, history.centre), history.table, history.centre)
 
 
 def _outcomes(history: History) -> np.ndarray:
@@ -107,7 +116,8 @@ def _scan(moments: Moments, witness: float = 1) -> _Scan:
     evidence = weigh(change, *splits, wander, TOLERANCE / 2)
     if not len(evidence):
         return _Scan(np.full(len(series), -np.inf), series, series, series, wander)
-    by_split = witness * any_trait(evidence)
+    # Under a dozen questions cannot show how things were.
+    by_split = np.where(splits[0].count.max(axis=-1) < DOZEN, -np.log(1e9), witness * any_trait(evidence))
     # Old questions mislead more than new ones are missed, so the cut errs late.
     split = (softmax(by_split, axis=0).cumsum(axis=0) < 2 / 3).sum(axis=0)
     trait = evidence[split, series].argmax(axis=1)

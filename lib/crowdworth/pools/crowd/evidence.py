@@ -15,7 +15,7 @@ from crowdworth.pools.sparse import SparseTable
 # Degrees of freedom to try for Student's t. The last is also what normal errors are tested against.
 _FREEDOMS = (4, 8, 16)
 # No normal error is this many standard deviations.
-_WILD = 6
+WILD = 6
 
 
 @dataclass(frozen=True)
@@ -72,18 +72,18 @@ class Evidence:
         spread[voters], middle[voters] = skill[voters] / slope, size - np.log(on_yes / on_no) / slope
         return replace(self, skill=skill, spread=spread, middle=middle)
 
-    def without_slips(self, table: SparseTable) -> SparseTable:
+    def without_slips(self, table: SparseTable, wildness: float = WILD) -> SparseTable:
         """Less the forecasts that lie wildly far both from what the voice says and from the others."""
         middle, spread, reach = (
             np.append(values, np.full(table.width - len(values), np.median(values)))
-            for values in (self.middle, self.spread, self.spread * (_WILD + np.abs(self.skill) / 2))
+            for values in (self.middle, self.spread, self.spread * (wildness + np.abs(self.skill) / 2))
         )
         apart = table.values - middle.take(table.columns)
         if not (wild := np.abs(apart) > reach.take(table.columns)).any():
             return table
         standardised = replace(table, values=apart / spread.take(table.columns))
         return table.where(
-            ~wild | (np.abs(standardised.values - table.spread(standardised.medians())) < _WILD)
+            ~wild | (np.abs(standardised.values - table.spread(standardised.medians())) < wildness)
         )
 
     def standardised(self, table: SparseTable) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from crowdworth.pools.crowd.blend import Blend, fixed_rule, mixed
 from crowdworth.pools.crowd.copies import Voices
 from crowdworth.pools.crowd.count import Count
+from crowdworth.pools.crowd.evidence import WILD
 from crowdworth.pools.crowd.history import SAMPLE_FORECASTS
 from crowdworth.pools.crowd.newcomers import NEWCOMER_SAY
 from crowdworth.pools.crowd.profile import LEAST_CHANCE, Profile
@@ -69,7 +70,8 @@ class Model:
 
     def guarded(self, said: SparseTable) -> Guarded:
         """The same, but as far as these questions seem unlike the record, by the fixed rule."""
-        pooled, table = self.log_odds(said), self.heard(said)
+        table = self.heard(said)
+        pooled = self._hedged(self.log_odds(said), said, table)
         if self.profile is None:
             return Guarded(pooled, 0.0, [])
         known, record = table.columns_at(np.arange(self.voices.count)), self.readings.record.copy()
@@ -85,6 +87,17 @@ class Model:
             record[change.voice] = NEWCOMER_SAY * np.median(self.readings.record)
         cautious = fixed_rule(self._read(replace(self.readings, record=record), said, table))
         return Guarded(mixed(pooled, cautious, withheld), withheld, changes)
+
+    def _hedged(self, pooled: np.ndarray, said: SparseTable, table: SparseTable) -> np.ndarray:
+        """A lone 0 or 1 that is only half as wild as a slip is as likely to be one as to be meant."""
+        certain = (said.values == 0) | (said.values == 1)
+        if self.zeros is None or not certain.any():
+            return pooled
+        unusual = self.readings.evidence.without_slips(table, WILD / 2).answered < table.answered
+        if len(rows := np.flatnonzero(unusual & (said.sums(certain.astype(float)) == 1))):
+            cautious = fixed_rule(self._read(self.readings, said.rows(rows), table.rows(rows)))
+            pooled[rows] = mixed(pooled[rows], cautious, 0.5)
+        return pooled
 
     def weights(self) -> np.ndarray:
         """Each forecaster's part of their voice's weight."""

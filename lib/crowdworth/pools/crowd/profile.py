@@ -18,9 +18,11 @@ from crowdworth.pools.crowd.traits import (
     any_trait,
     change_between,
     crowd_traits,
+    usual_reach,
     voice_change,
     voice_traits,
     weigh,
+    within,
 )
 from crowdworth.pools.sparse import SparseTable
 
@@ -32,6 +34,7 @@ LEAST_CHANCE = 1 / 3
 @dataclass(frozen=True)
 class Profile:
     centre: float
+    reach: float
     settled: np.ndarray  # whether each voice is part of `crowd`
     crowd: Moments
     voices: Moments
@@ -45,28 +48,34 @@ class Profile:
     ) -> Self:
         """The crowd since its level and its sources last changed, and each voice as far as is remembered."""
         recent, record = record.since(level).sampled(), record.sampled()
+        reach = usual_reach(record.table, recent.centre)
         crowd, latest = (
-            _crowd(part.table.only(settled), part.weights, recent.centre)
+            _crowd(within(reach, part.table.only(settled), recent.centre), part.weights, recent.centre)
             for part in (recent, recent.since(sources))
         )
         # New sources change how the consensus scatters, but not where it lies.
         crowd.totals[:, 1:] = latest.totals[:, 1:]
-        voices = _voices(record.table, record.weights, recent.centre)
-        return cls(recent.centre, settled, crowd, voices, wander, *_selection(recent))
+        voices = _voices(within(reach, record.table, recent.centre), record.weights, recent.centre)
+        return cls(recent.centre, reach, settled, crowd, voices, wander, *_selection(recent))
 
     def shift(self, table: SparseTable) -> tuple[Change, float]:
         """The crowd's clearest departure on these questions, and the chance that any is real."""
-        now = _crowd(table.only(self.settled), np.ones(table.height), self.centre)
+        now = _crowd(
+            within(self.reach, table.only(self.settled), self.centre), np.ones(table.height), self.centre
+        )
         # A consensus of other people scatters differently, and the pool allows for that by itself.
         tolerance = TOLERANCE + 2 * self._turnover(table) * (np.array(CROWD_TRAITS) != "level")
         change = np.nan_to_num(change_between(self.crowd, now))
         evidence = weigh(change, self.crowd, now, tolerance=tolerance)
-        at, odds, selected = evidence.argmax(), any_trait(evidence) + _SHIFT_ODDS, self._selection_odds(now)
+        # A new level also shows as boldness, and boldness as disagreement, so the first is named.
+        at = (evidence >= min(evidence.max(), np.log(20))).argmax()
+        odds, selected = any_trait(evidence) + _SHIFT_ODDS, self._selection_odds(now)
         clearest = ("selection", self.bias) if selected > odds else (CROWD_TRAITS[at], float(change[at]))
         return Change(None, np.inf, *clearest), float(expit(np.logaddexp(odds, selected)))
 
     def suspects(self, table: SparseTable, record: np.ndarray, least: float) -> tuple[list[Change], float]:
         """The voices that now stand differently to the rest, with a chance above `least`, and that chance."""
+        table = within(self.reach, table, self.centre)
         now, say = _voices(table, np.ones(table.height), self.centre), record / record.sum()
         change = voice_change(self.voices, now)
         compared, change = ~np.isnan(change[:, 0]), np.nan_to_num(change)

@@ -106,6 +106,7 @@ class SavedChange(_Section):
 
 class SavedProfile(_Section):
     centre: float
+    reach: PositiveFloat
     settled: list[bool]
     crowd: list[list[float]]
     by_voice: list[list[list[float]]]
@@ -117,6 +118,7 @@ class SavedProfile(_Section):
     def of(cls, profile: Profile) -> Self:
         return cls(
             centre=profile.centre,
+            reach=profile.reach,
             settled=profile.settled.tolist(),
             crowd=profile.crowd.totals.tolist(),
             by_voice=profile.voices.totals.tolist(),
@@ -129,6 +131,7 @@ class SavedProfile(_Section):
         crowd, voices = Moments(np.array(self.crowd)), Moments(np.array(self.by_voice))
         return Profile(
             self.centre,
+            self.reach,
             np.array(self.settled),
             crowd,
             voices,

@@ -1,7 +1,7 @@
 """What can be watched for change: the crowd's level, each voice's place in it, and who agrees with whom."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -102,6 +102,15 @@ def any_trait(evidence: np.ndarray) -> np.ndarray:
     """The log Bayes factor for a change in some of the traits, any set of them as likely as any other."""
     every_set, traits = np.logaddexp(0, evidence).sum(axis=-1), evidence.shape[-1]
     return every_set + np.log(-np.expm1(-every_set)) - traits * np.log(2) - np.log1p(-(0.5**traits))
+
+
+def usual_reach(table: SparseTable, centre: float) -> float:
+    """Three times a typical forecast, but not under 2. Traits stop there, so that a slip is no change."""
+    return max(3 * float(np.abs(table.values - centre).sum() / max(len(table.values), 1)), 2.0)
+
+
+def within(reach: float, table: SparseTable, centre: float) -> SparseTable:
+    return replace(table, values=table.values.clip(centre - reach, centre + reach))
 
 
 def crowd_traits(table: SparseTable, centre: float) -> list[np.ndarray]:

@@ -1,10 +1,10 @@
 # Ours, not the study's: what is left when forecasters, their calibration and their sources drift?
-phase: drift-v1
-protocol: ../protocols/drift-v1.md
+phase: drift-v2
+protocol: ../protocols/drift-v2.md
 stage: 4
-seed: 270102741
+seed: 270102742
 pilot_seed: 270102002
-bootstrap_seed: 270102997
+bootstrap_seed: 270102998
 before: 400 # resolved questions before the change begins
 since: [0, 30, 100, 300] # and after it, when each method is tested
 spell: 25 # questions between one step of a change and the next

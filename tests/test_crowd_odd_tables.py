@@ -112,8 +112,5 @@ def test_any_table(X, y, events, tmp_path, monkeypatch):
         assert_allclose(values, expected[name], err_msg=f"sparse {name}", **ROUNDING)
 
 
-@pytest.mark.xfail(
-    reason="No order can be given to mirror images, so random halves fall on them by position."
-)
 def test_forecasters_who_mirror_each_other(tmp_path, monkeypatch):
     test_any_table(*random_table(76), tmp_path, monkeypatch)

@@ -25,7 +25,7 @@ class Overlaps:
     def solve_rows(self, table: SparseTable, values: np.ndarray) -> np.ndarray:
         """As `Tree.solve_rows`."""
         known = replace(table, values=values).dense()
-        solved, _ = _over_present(self.matrix, known, np.zeros(table.height))
+        solved, _ = _over_present(self.matrix, known)
         return solved[table.spread(np.arange(table.height)), table.columns]
 
     def weigh_rows(self, table: SparseTable, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -92,19 +92,22 @@ def _measured(history: History, heard: np.ndarray, start: np.ndarray) -> np.ndar
     return _unit_diagonal(matrix + 1e-9 * start)
 
 
-def _over_present(matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row solved over its filled columns, and the weighted sum of those columns' inverse matrices."""
+def _over_present(
+    matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row solved over its filled columns; given `weights`, also the weighted sum of those inverses."""
     present, rows = ~np.isnan(rows), np.nan_to_num(rows)
     if 2 * present.sum() <= present.size:
         return _over_chosen(matrix, present, rows, weights)
     # Few are absent, so start from the whole inverse and take them out, by Schur's complement.
     inverse = np.linalg.inv(matrix)
     solved, inverses = _over_chosen(inverse, ~present, rows @ inverse, weights)
-    return (rows - solved) @ inverse, weights.sum() * inverse - inverse @ inverses @ inverse
+    whole = 0 if weights is None else weights.sum()
+    return (rows - solved) @ inverse, whole * inverse - inverse @ inverses @ inverse
 
 
 def _over_chosen(
-    matrix: np.ndarray, chosen: np.ndarray, rows: np.ndarray, weights: np.ndarray
+    matrix: np.ndarray, chosen: np.ndarray, rows: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     solved, total, sizes = np.zeros(rows.shape), np.zeros(matrix.size), chosen.sum(axis=1)
     for size in np.unique(sizes[sizes > 0]):
@@ -112,6 +115,9 @@ def _over_chosen(
         for part in np.array_split(alike, 1 + len(alike) // _ROWS_AT_ONCE):
             columns = np.nonzero(chosen[part])[1].reshape(-1, size)
             cells, at = columns[:, :, None] * len(matrix) + columns[:, None, :], (part[:, None], columns)
+            if weights is None:
+                solved[at] = np.linalg.solve(matrix.take(cells), rows[at][..., None])[..., 0]
+                continue
             inverses = np.linalg.inv(matrix.take(cells))
             solved[at] = (inverses @ rows[at][..., None])[..., 0]
             total += np.bincount(cells.ravel(), (weights[part, None, None] * inverses).ravel(), matrix.size)

@@ -15,8 +15,8 @@ from yardstick import measure_yardstick
 
 from crowdworth import CrowdPool
 
-# Questions, forecasters, and the share of gaps.
-SIZES = ((400, 10, 0.0), (10_000, 100, 0.1), (5_000, 1_000, 0.9))
+# Questions, forecasters, the share of gaps, and whether sources overlap.
+SIZES = ((400, 10, 0.0, False), (10_000, 100, 0.1, False), (5_000, 1_000, 0.9, False), (5_000, 60, 0.4, True))
 HUGE = (20_000, 5_000, 0.98)
 TARGET_Y, TARGET_GB = 1, 4
 ATTEMPTS = 3
@@ -24,13 +24,17 @@ ATTEMPTS = 3
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def simulate(questions: int, forecasters: int, gaps: float) -> tuple[np.ndarray, np.ndarray]:
+def simulate(
+    questions: int, forecasters: int, gaps: float, overlap: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """Groups of five under a shared layer, drawn row by row so that only the table takes memory."""
     generator, groups = np.random.default_rng(0), np.arange(forecasters) // 5
     table, outcomes = np.full((questions, forecasters), np.nan), generator.integers(2, size=questions)
     for row, outcome in zip(table, outcomes, strict=True):
         who = np.flatnonzero(generator.random(forecasters) >= gaps)
-        shared = 0.2**0.5 * generator.normal() + 0.4**0.5 * generator.normal(size=groups[-1] + 1)[groups[who]]
+        everyone, sources = generator.normal(), generator.normal(size=groups[-1] + 1)
+        sources = (sources + np.roll(sources, 1)) / 2**0.5 if overlap else sources
+        shared = 0.2**0.5 * everyone + 0.4**0.5 * sources[groups[who]]
         row[who] = expit(outcome - 0.5 + shared + 0.4**0.5 * generator.normal(size=len(who)))
     return table, outcomes
 
@@ -55,8 +59,8 @@ def fastest(method: Method, table: np.ndarray, outcomes: np.ndarray, threads: in
         return min(repeat(lambda: method(table, outcomes), number=1, repeat=ATTEMPTS))
 
 
-def compare(questions: int, forecasters: int, gaps: float) -> str:
-    data = simulate(questions, forecasters, gaps)
+def compare(questions: int, forecasters: int, gaps: float, overlap: bool) -> str:
+    data = simulate(questions, forecasters, gaps, overlap)
     ours, ridge = (
         fastest(crowd_pool, *data),
         min(fastest(ridge_stack, *data, threads) for threads in (1, None)),

@@ -98,6 +98,18 @@ def test_scores_and_intervals_match_a_plain_calculation():
         assert list(ends) == pytest.approx([by_event.mean() - half, by_event.mean() + half], abs=0.2 * half)
 
 
+def test_many_events_get_the_normal_interval():
+    rng, count = np.random.default_rng(0), 30_000
+    outcomes = rng.integers(2, size=count)
+    said = expit(rng.normal(size=(count, 3)) + outcomes[:, None] - 0.5)
+    table = pd.DataFrame(said, columns=list("abc")).assign(question=range(count), outcome=outcomes)
+    result = backtest(table, methods=["median"])
+    losses = np.logaddexp(0, result.predictions.mul(1 - 2 * result.outcomes, axis=0).to_numpy())
+    error = (losses[:, 1] - losses[:, 0]).std() / np.sqrt(count)
+    width = result.scores["log_loss_upper"][1] - result.scores["log_loss_lower"][1]
+    assert width == pytest.approx(2 * 1.96 * error, rel=0.1)
+
+
 def test_it_says_when_it_cannot_tell():
     tested = backtest(numbered(), methods={"twin": CrowdPool})
     assert tested.scores["verdict"][1] == "cannot tell"

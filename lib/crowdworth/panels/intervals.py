@@ -11,6 +11,8 @@ from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
 LEVEL = 0.95
 # With fewer events of one outcome than this, coverage falls to about 70% for some crowds.
 FEWEST_OF_EACH = 2
+# Random lots of independent units are independent too, and far quicker to resample.
+_MOST_UNITS = 2_000
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -56,6 +58,9 @@ def paired_intervals(
     log_odds, outcomes, events, units = (each[flipped] for each in (log_odds, outcomes, events, units))
     seen, unseen = seen - seen[:, :1], unseen - unseen[:, :1]
     totals = pd.DataFrame(seen).assign(questions=1).groupby(units).sum().to_numpy()
+    if len(totals) > _MOST_UNITS:
+        lots = np.random.default_rng(0).permutation(len(totals)) % _MOST_UNITS
+        totals = pd.DataFrame(totals).groupby(lots).sum().to_numpy()
     means = bootstrap_means(totals, seed=0)
     resampled = means[:, :-1] / means[:, -1:]
 

@@ -78,6 +78,7 @@ def test_a_suspect_loses_their_record_and_the_others_keep_theirs(rng, tmp_path):
     summary = "\n".join(pooling_summary(result))
     assert "On the open questions, f2 " in summary
     assert "beats" not in summary
+    assert "nearly the same forecasts" not in summary
     assert "cannot vouch" in backtest(table, methods=["median"]).conclusion
     write_results(result, tmp_path)
     assert "On the open questions, f2 " in (tmp_path / "report.html").read_text(encoding="utf-8")

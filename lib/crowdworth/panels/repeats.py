@@ -31,7 +31,11 @@ def with_repeats_joined(panel: Panel) -> Panel:
     active = by_name[np.argsort(-table.answers[by_name], kind="stable")[:_MOST_FORECASTERS]]
     said = logit(table.columns_at(active).dense().clip(CLIP, 1 - CLIP))
     events, outcomes = event_numbers(resolved["event"], len(resolved)), resolved["outcome"].to_numpy()
-    first, second = _repeats(said, outcomes)
+    # Whoever knew the outcomes makes all questions with the same outcome look alike.
+    wrong = (said * (2 * outcomes[:, None] - 1) <= 0).sum(axis=0) / np.isfinite(said).sum(axis=0).clip(min=1)
+    if np.sum(fallible := wrong > 0.02) < 2:
+        return panel
+    first, second = _repeats(said[:, fallible], outcomes)
     links = csr_array((np.ones(len(first)), (events[first], events[second])), (events.max() + 1,) * 2)
     count, joined = connected_components(links, directed=False)
     if count == len(joined):

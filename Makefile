@@ -2,12 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book pdf check-site test lint notebooks lock clean
+.PHONY: book lab pdf check-site test lint notebooks lock clean
 
 book: $(INSTALLED)
 	$(BIN)/jupyter-book build book/
 
-# These two need Chromium: on the PATH, or named by CHROMIUM.
+lab: $(INSTALLED)
+	$(BIN)/jupyter-lab
+
+# These two need Chromium: on the PATH, or named by CHROMIUM. The site is tried in Firefox too, if it is there.
 pdf: book
 	$(BIN)/python -m crowdworth.book.build.pdf
 

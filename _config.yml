@@ -31,11 +31,12 @@ sphinx:
     strip_signature_backslash: true
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
-    # Summaries are fetched, which browsers forbid in a book opened from disk.
-    html_show_search_summary: false
+    templates_path: [_templates]
+    # A shell's prompts, and the comments that zsh would take for arguments.
+    copybutton_exclude: .gp, .gp ~ .c1
     html_context: {default_mode: auto}
-    # Every page loads whatever is in _static/, so the explorer keeps its files apart.
-    html_extra_path: [_explorer]
+    # Every page loads whatever is in _static/, so the explorer and the search keep their files apart.
+    html_extra_path: [_explorer, _search]
     html_theme_options:
       # The default adds a second search button, which breaks the menu on phones.
       navbar_persistent: []

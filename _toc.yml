@@ -16,11 +16,12 @@ parts:
       - file: explorer
       - file: notebooks/claims
       - file: notebooks/evidence
-      - file: crowdpool
+      - file: notebooks/crowdpool
       - file: notebooks/assumptions
       - file: notebooks/drift
       - file: notebooks/real
       - file: notebooks/yours
+      - file: notebooks/method
   - caption: Manual
     chapters:
       - file: manual/start
@@ -40,4 +41,5 @@ parts:
       - file: appendix/stress
       - file: appendix/sensitivity
       - file: appendix/protocol
+      - file: appendix/constants
       - file: appendix/literature

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -14,7 +15,7 @@
 #
 # *This fourth stage is ours, not the study's. It has [a protocol](../appendix/protocol.md) of its own.*
 #
-# The study's learner assumes a tidy crowd, and [`CrowdPool`](../crowdpool.md) is built not to. Here we break
+# The study's learner assumes a tidy crowd, and [`CrowdPool`](crowdpool.ipynb) is built not to. Here we break
 # its assumptions one at a time, and then together, and ask how far each method falls behind the exact answer.
 # The parameters name files in `configs/`; `seed`, if set, replaces the config's seed.
 
@@ -24,19 +25,11 @@ lock = "locks/assumptions-v3.json"
 superseded = "locks/assumptions-earlier-gates.csv"
 seed = None
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/assumptions.yml
-config = "stage4/assumptions-v3.yml"
-lock = "locks/assumptions-v3.json"
-seed = None
-superseded = "locks/assumptions-earlier-gates.csv"
-
-
 # %% tags=["hide-input"]
 import pandas as pd
 
 from crowdworth.book.audit import glue_frozen_status, lock_history, lock_status
-from crowdworth.book.glue import glue_download, glue_figure, glue_table, glue_values
+from crowdworth.book.glue import glue_download, glue_figure, glue_table
 from crowdworth.figures.assumptions import best_other_peers, regret_by_world
 from crowdworth.pools.catalogue import LABELS
 from crowdworth.robustness import stage4, verdicts
@@ -203,15 +196,6 @@ glue_download("assumptions_repetitions", regrets)
 glue_download("assumptions_control", control)
 glue_download("assumptions_summary", summary)
 glue_download("assumptions_intervals", intervals)
-glue_values(
-    verdict=f"{gates['passed'].sum()} of the {len(gates)}",
-    repetitions=plan.repetitions,
-    **{
-        f"{gate}_{end}": gates.loc[gate, end]
-        for gate in gates.index
-        for end in ("estimate", "lower", "upper")
-    },
-)
 
 # %% [markdown]
 # Download {download}`every repetition <glued/assumptions_repetitions.csv>`,

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -9,7 +10,7 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:stage1", "rests-on:stage2", "rests-on:stage3", "rests-on:claims"]
 # # Does it hold?
 #
 # *This chapter is ours, not the study's, and it is exploratory.*
@@ -31,25 +32,11 @@ overlaps = [0.25, 0.5, 0.9]
 histories = [12, 25, 50, 100, 200, 400, 800]
 fits = 100
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/claims.yml
-first_config = "production-primary-v1.yml"
-stress_config = "exploratory-stress-groups-m5000-v1.yml"
-third_config = "source-inference-primary-v1.yml"
-seed = 2027
-seeds = 200
-intervals = 2000
-repetitions = [30, 12, 8]
-sizes = [4, 10, 40]
-overlaps = [0.25, 0.5, 0.9]
-histories = [12, 25, 50, 100, 200, 400, 800]
-fits = 100
-
-
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from scipy.stats import norm, t
 
 from crowdworth.book.glue import glue_figure, glue_run_status, glue_table
 from crowdworth.book.phases import run_phases
@@ -63,12 +50,13 @@ from crowdworth.robustness.plan import World
 from crowdworth.robustness.seeds import other_seeds
 from crowdworth.robustness.stage4 import expected_regret
 from crowdworth.study import exact
+from crowdworth.study.simulator import Crowd
 
 first, third = run_phases(first_config).cells[0], run_phases(third_config).cells[0]
 stress = run_phases(stress_config).nearest(partition=(9, 1), overlap=0.9, train=5000)
-glue_run_status(
-    (seed, seeds, intervals, fits) == (2027, 200, 2000, 100), "The checks of the study's claims were changed."
-)
+as_written = (seed, seeds, intervals, fits) == (2027, 200, 2000, 100)
+as_written &= [cell.config.stage for cell in (first, stress, third)] == [1, 2, 3]
+glue_run_status(as_written, "The checks of the study's claims were changed.", "claims")
 
 # %% [markdown]
 # ## Is the floor real, or an accident of sampling?
@@ -106,16 +94,16 @@ compared = {
 rows = [(name, value, simulated.mean(), simulated.sem()) for name, (value, simulated) in compared.items()]
 glue_table("quadrature", pd.DataFrame(rows, columns=["Quantity", "Exact", "Simulated", "Standard error"]))
 
-# %% [markdown] tags=["published-only"]
-# **The floor is real, and a little lower than the study measured.** The other simulated values are within
-# about one standard error of the exact ones. The regret is more than two away: the study's descriptive
-# interval for it lies wholly above the exact floor. That is the sort of miss that a sweep of many cells will
-# contain, and it changes no conclusion.
+# %% [markdown] tags=["published-only:stage2"]
+# **The floor is real, and a little lower than the study measured.** Stage 2's other values are within about
+# one standard error of the exact ones. The regret is more than two away: the study's descriptive interval for
+# it lies wholly above the exact floor. That is the sort of miss that a sweep of many cells will contain, and
+# it changes no conclusion.
 
 # %% [markdown]
 # ## Was the seed lucky?
 #
-# We repeat both frozen experiments whole, with their fits, test sets, bootstraps and gates, on fresh seeds.
+# We repeat stages 1 and 3 whole, with their fits, test sets, bootstraps and gates, on fresh seeds.
 
 # %%
 runs = pd.concat([other_seeds(cell.config, seeds, seed) for cell in (first, third)])
@@ -229,7 +217,7 @@ glue_figure(
     ),
 )
 
-# %% [markdown] tags=["published-only"]
+# %% [markdown] tags=["published-only:claims"]
 # In this model, then, the threshold is far more cautious than its 0.05 suggests. It pays for that in history:
 # at a dozen questions it links nobody but exact copies.
 
@@ -249,7 +237,7 @@ needed = {
 glue_table("questions_needed", pd.DataFrame({"Overlap": overlaps} | needed), digits=2)
 
 
-# %% [markdown] tags=["published-only"]
+# %% [markdown] tags=["published-only:claims"]
 # Overlap matters far more than crowd size. Near copies show in a few dozen questions, a half-shared source in
 # about a hundred, and a faint one in many hundreds. These are figures for the study's world, with no gaps;
 # count the questions that a pair has both answered.
@@ -326,21 +314,20 @@ glue_table("without_outcomes", table.reset_index())
 #
 # **1.** Show that the best discount pools the crowd as well as $n^2/\mathbf 1^\top\Sigma\mathbf 1$
 # independent forecasters. What is that for 9+1 copies?
-#
-# <details><summary>Solution</summary>
-#
-# The signed $\beta^*\sum_i\ell_i$ has mean $2a^2n\beta^*$ and twice that variance, just like a sum of
-# $n\beta^*$ independent reports. With $\rho = 1$, $\mathbf 1^\top\Sigma\mathbf 1 = 81 + 1$, so the crowd is
-# worth $100/82$ to the discount, and 2 to the oracle.
-#
-# </details>
-#
+
+# %% tags=["solution"]
+# Signed and discounted by β, the sum has mean 2a²nβ and twice that variance, just like a sum of nβ
+# independent reports. For 9+1 copies the covariances add up to 81 + 1, so that is 100 / 82.
+copies = Crowd((9, 1), overlap=1)
+print(
+    f"worth {10 * exact.best_discount(copies):.2f} to the discount, {copies.weights.sum():.0f} to the oracle"
+)
+
+# %% [markdown]
 # **2.** Why does a percentile interval from eight repetitions run narrow, even for normal data?
-#
-# <details><summary>Solution</summary>
-#
+
+# %% tags=["solution"]
 # Resampling treats the sample's spread as the truth. It divides by 8 rather than 7, and in effect uses a
-# normal quantile where Student's $t$ is due. At 97.5% that is $2.24\sqrt{7/8}$ against $2.84$, or about a
-# quarter too short.
-#
-# </details>
+# normal quantile where Student's t is due.
+used, due = norm.ppf(0.9875) * np.sqrt(7 / 8), t.ppf(0.9875, df=7)
+print(f"at 97.5% it reaches {used:.2f} standard errors, not {due:.2f}: {1 - used / due:.0%} too short")

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -27,14 +28,6 @@ config = "stage4/drift-v2.yml"
 lock = "locks/drift-v2.json"
 seed = None
 steps = 12
-
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/drift.yml
-config = "stage4/drift-v2.yml"
-lock = "locks/drift-v2.json"
-seed = None
-steps = 12
-
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -123,7 +116,7 @@ glue_figure(
 # %% [markdown]
 # The long memory never drops its old questions, and can only dilute them. The short one is soon rid of them,
 # but pays for its small sample ever after. Which is best depends on when the crowd changed, and nobody is
-# told that. [`CrowdPool`](../crowdpool.md), given dates, looks for the change and forgets only what it
+# told that. [`CrowdPool`](crowdpool.ipynb), given dates, looks for the change and forgets only what it
 # touched. The rest of the chapter tests whether that works.
 #
 # ## What was frozen
@@ -326,7 +319,7 @@ glue_table("drift_failures", table, digits=1)
 # **1.** In the small model, which memory is best 100 questions after the change? And 500 after? Guess, then
 # open the solution.
 
-# %% tags=["hide-cell"]
+# %% tags=["solution"]
 for since in (100, 500):
     by_memory = {memory: regret(since, memory) for memory in range(20, 401 + since, 20)}
     print(f"{since} questions after the change, the best memory is {min(by_memory, key=by_memory.get)}")
@@ -335,7 +328,7 @@ for since in (100, 500):
 # **2.** A change of sources shows before any outcome does. In the small model, find who has left the group
 # from the forecasts on 30 open questions.
 
-# %% tags=["hide-cell"]
+# %% tags=["solution"]
 # The outcome moves equally skilled forecasters alike, so it cancels when we subtract one from another.
 for when, said in {"Before": before[0], "Now": signals[:30]}.items():
     apart = (said - np.median(said, axis=1, keepdims=True)).std(axis=0)

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -27,17 +28,6 @@ configs = [
 ]
 lock = "locks/study.json"
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/evidence.yml
-configs = [
-    "production-primary-v1.yml",
-    "exploratory-stress-*.yml",
-    "source-inference-primary-v1.yml",
-    "source-inference-sensitivity-*.yml",
-]
-lock = "locks/study.json"
-
-
 # %% tags=["hide-input"]
 import json
 from hashlib import sha256
@@ -60,7 +50,7 @@ from crowdworth.verifier import verify
 # we had read the study. It shows what has changed since, and cannot show that anything was predicted. Only
 # the study's own locks speak to that.
 
-# %% tags=["nbval-ignore-output"]
+# %% tags=["nbval-ignore-output", "remove-input"]
 glue_table("study_lock", lock_history(lock))
 print(lock_status(lock, load_designs(*configs)))
 
@@ -73,6 +63,8 @@ print(lock_status(lock, load_designs(*configs)))
 # %%
 results = run_phases(*configs)
 rows = results.cells[0].rows(repetition=0, split="test")
+
+# %% tags=["remove-input"]
 glue_table("ledger_rows", rows[["condition", "question", "outcome", "scalar", "oracle"]].head(3))
 
 # %% [markdown]
@@ -85,6 +77,8 @@ glue_table("ledger_rows", rows[["condition", "question", "outcome", "scalar", "o
 
 # %%
 checked = verified(results, receipts=results_folder())
+
+# %% tags=["remove-input"]
 counts = ["fits", "rows", "predictions", "intervals", "gates"]
 glue_table(
     "receipts_by_stage", checked.groupby("stage", as_index=False)[counts].sum().rename(columns=str.capitalize)

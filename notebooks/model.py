@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -9,7 +10,7 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:examples"]
 # # The model: what shared evidence is worth
 #
 # If ten forecasters draw partly on one source, how many independent forecasts do they amount to? This
@@ -27,80 +28,131 @@ loner_says = 0.1
 questions = 20000
 seed = 1
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/model.yml
-forecasters = 10
-overlap = 0.5
-strength = 0.5
-crowd_says = 0.6
-loner_says = 0.1
-questions = 20000
-seed = 1
-
-
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
-from crowdworth.book.glue import glue_figure, glue_run_status, glue_table, glue_values
+from crowdworth.book.glue import glue_figure, glue_run_status, glue_values, show
+from crowdworth.figures.style import use_style
 from crowdworth.figures.theory import effective_count_curves
+from crowdworth.pools.catalogue import COLOURS
 from crowdworth.pools.formulas import effective_count
-from crowdworth.scoring import log_loss
 from crowdworth.study.simulator import Crowd
-from crowdworth.study.streams import Stream
+from crowdworth.study.streams import Draws
 
-glue_run_status(
-    (forecasters, overlap, crowd_says, loner_says) == (10, 0.5, 0.6, 0.1),
-    "The worked examples differ from the study's.",
-)
+use_style()
+as_published = (forecasters, overlap, crowd_says, loner_says) == (10, 0.5, 0.6, 0.1)
+glue_run_status(as_published, "The worked examples differ from the study's.", "study", "examples")
 
 # %% [markdown]
-# ## A small simulation
+# ## The simulator
 #
 # A fair coin sets the outcome $Y$; write $Z = 2Y - 1$. Forecaster $i$ sees
 #
 # $$S_i = aZ + \sqrt{\rho}\,U + \sqrt{1-\rho}\,E_i ,$$
 #
 # where $U$ is noise that all share and $E_i$ is noise of their own, both standard normal. They report the
-# log odds $\ell_i = 2aS_i$, which is exactly right for someone who has seen $S_i$ and nothing else. Here are
-# the first questions, as probabilities.
+# log odds $\ell_i = 2aS_i$, which is exactly right for someone who has seen $S_i$ and nothing else. That is
+# the whole simulator. It has a row for each question, and a column for each forecaster.
+
+# %%
+rng = np.random.default_rng(seed)
+outcomes = rng.integers(2, size=questions)
+shared = rng.standard_normal((questions, 1))
+own = rng.standard_normal((questions, forecasters))
+
+z = 2 * outcomes[:, None] - 1
+signals = strength * z + np.sqrt(overlap) * shared + np.sqrt(1 - overlap) * own
+forecasts = 2 * strength * signals
+
+# %% [markdown]
+# Plot the first forecaster against the last. The two clouds lie apart because each forecaster knows
+# something. Each cloud leans along the diagonal because they share an error.
+
+# %%
+for outcome, name, colour in [(1, "It happened", "#0072B2"), (0, "It did not", "#E69F00")]:
+    some = forecasts[outcomes == outcome][:500]
+    plt.scatter(some[:, 0], some[:, -1], s=6, color=colour, label=name)
+plt.gca().set(xlabel="The first forecaster's log odds", ylabel="The last one's")
+plt.legend(markerscale=2)
+show(alt="Two overlapping clouds of questions, one for each outcome, by what two forecasters said.")
+
+# %% [markdown]
+# The library's `Crowd` does the same. Only its random numbers differ: the study derives each from a hash of
+# its address, so that any question can be drawn again by itself.
 
 # %%
 crowd = Crowd(partition=(forecasters,), overlap=overlap, strength=strength)
-forecasts, outcomes = crowd.simulate(Stream(seed, "demonstration"), questions)
+assert np.allclose(forecasts, crowd.forecasts(Draws(outcomes, shared, own)))
 
-first = pd.DataFrame(expit(forecasts[:5, :6])).rename(columns=lambda at: f"Forecaster {at + 1}")
-glue_table("model_questions", first.assign(Outcome=outcomes[:5]), digits=2)
 
 # %% [markdown]
-# Independent evidence adds in log odds. So try the sum, and for comparison one forecaster alone and the sum
-# scaled down by $1 + (n-1)\rho$. Log loss is minus the logarithm of the probability given to what happened:
-# lower is better, and always saying 50% scores $\ln 2$.
+# ## Adding up overcounts
+#
+# Independent evidence adds in log odds, so try the sum. We score by *log loss*, which is minus the logarithm
+# of the probability given to what happened. Lower is better.
+
 
 # %%
-pools = {
-    "Always 50%": np.zeros(questions),
-    "One forecaster": forecasts[:, 0],
-    "Plain sum": forecasts.sum(axis=1),
-    "Scaled sum": forecasts.sum(axis=1) / (1 + (forecasters - 1) * overlap),
-}
-losses = [(name, log_loss(pooled, outcomes).mean()) for name, pooled in pools.items()]
-glue_table("model_losses", pd.DataFrame(losses, columns=["Pool", "Log loss"]), digits=3)
+def loss(log_odds):
+    return np.logaddexp(0, -z[:, 0] * log_odds).mean()
+
+
+summed = forecasts.sum(axis=1)
+print(f"always 50%      {loss(0):.3f}")
+print(f"one forecaster  {loss(forecasts[:, 0]):.3f}")
+print(f"the plain sum   {loss(summed):.3f}")
 
 # %% [markdown] tags=["published-only"]
-# Every forecaster is honest and informed, yet their sum does worse than knowing nothing. The same sum,
-# scaled, is the best of the four.
+# Every forecaster is honest and informed, yet their sum does worse than knowing nothing.
 
 # %% [markdown]
 # ## The exact answer
 #
 # Given $Z$, the signals are normal with mean $aZ\mathbf 1$ and covariance
-# $\Sigma = (1-\rho)I + \rho\mathbf{1}\mathbf{1}^\top$. The log of the ratio of the two densities is
-# $2a\,\mathbf 1^\top\Sigma^{-1}S$. Every row of $\Sigma$ adds up to $1+(n-1)\rho$, so $\Sigma^{-1}\mathbf 1$
-# is $\mathbf 1$ divided by that number, and the posterior log odds are
+# $\Sigma = (1-\rho)I + \rho\mathbf{1}\mathbf{1}^\top$. Bayes' rule says that the posterior log odds are the
+# log of the ratio of the two densities. We can write that down as it stands.
+
+# %%
+covariance = (1 - overlap) * np.eye(forecasters) + overlap
+precision = np.linalg.pinv(covariance)  # at overlap 1 there is no plain inverse
+
+
+def log_density(mean):
+    errors = signals - mean
+    return -np.sum(errors @ precision * errors, axis=1) / 2
+
+
+posterior = log_density(+strength) - log_density(-strength)
+print(f"the posterior   {loss(posterior):.3f}")
+
+# %% [markdown]
+# The squares cancel, and leave $2a\,\mathbf 1^\top\Sigma^{-1}S$. Every row of $\Sigma$ adds up to
+# $1+(n-1)\rho$, so $\Sigma^{-1}\mathbf 1$ is $\mathbf 1$ divided by that number. The posterior is just the
+# sum, scaled down:
 #
 # $$L^* = \frac{\sum_i \ell_i}{1+(n-1)\rho}.$$
+
+# %%
+divisor = 1 + (forecasters - 1) * overlap
+assert np.allclose(posterior, summed / divisor)
+assert np.allclose(posterior, crowd.posterior(forecasts))
+
+# %% [markdown]
+# The study calls this the *oracle*. To see what the divisor is for, look at the probability that each pool
+# gave to what happened. The bar at the far left holds the questions on which it was sure, and wrong.
+
+# %%
+for name, pooled, colour in [("Plain sum", summed, "independent"), ("Oracle", posterior, "oracle")]:
+    given = expit(z[:, 0] * pooled)
+    plt.hist(given, np.linspace(0, 1, 21), histtype="step", linewidth=2, color=COLOURS[colour], label=name)
+plt.gca().set(xlabel="Probability given to what happened", ylabel="Questions")
+plt.legend(loc="upper center")
+show(alt="Histograms of the probability that the plain sum and the oracle gave to what happened.")
+
+# %% [markdown]
+# ## What the crowd is worth
 #
 # Given $Z$, $L^*$ has the same distribution as a sum of
 #
@@ -110,12 +162,12 @@ glue_table("model_losses", pd.DataFrame(losses, columns=["Pool", "Log loss"]), d
 # so $L^*$ should average $n_\text{eff}$ times as much.
 
 # %%
-n_effective = effective_count(crowd.partition, overlap)
-toward_truth = crowd.posterior(forecasts) * (2 * outcomes - 1)
-print(f"formula: {n_effective:.2f}   simulated: {toward_truth.mean() / (2 * strength**2):.2f}")
-glue_values(size=forecasters, overlap=overlap, n_effective=n_effective, divisor=forecasters / n_effective)
+n_effective = forecasters / divisor
+assert np.isclose(n_effective, effective_count(crowd.partition, overlap))
+print(f"formula: {n_effective:.2f}   simulated: {np.mean(z[:, 0] * posterior) / (2 * strength**2):.2f}")
 
-# %%
+# %% tags=["remove-input"]
+glue_values(size=forecasters, overlap=overlap, n_effective=n_effective, divisor=divisor)
 glue_figure(
     "effective_count",
     effective_count_curves([0.1, 0.25, 0.5, 0.9], largest=max(40, forecasters), example=crowd),
@@ -134,9 +186,13 @@ glue_figure(
 
 # %%
 reports = logit(np.array([crowd_says] * 9 + [loner_says]))
-everyone = expit(reports.sum())
-each_source = expit(Crowd(partition=(9, 1), overlap=1).posterior(reports))
+weights = np.array([1 / 9] * 9 + [1])
+assert np.allclose(weights, Crowd(partition=(9, 1), overlap=1).weights)
+
+everyone, each_source = expit(reports.sum()), expit(reports @ weights)
 print(f"counting every report: {everyone:.2f}   counting each source once: {each_source:.2f}")
+
+# %% tags=["remove-cell"]
 glue_values(crowd_says=crowd_says, loner_says=loner_says, everyone=everyone, each_source=each_source)
 
 # %% [markdown]
@@ -146,19 +202,17 @@ glue_values(crowd_says=crowd_says, loner_says=loner_says, everyone=everyone, eac
 # ## Exercises
 #
 # **1.** At overlap 0.25, how many forecasters are worth three independent ones? How many are worth four?
-#
-# <details><summary>Solution</summary>
-#
-# Solving $n/(1+(n-1)/4) = 3$ gives $n = 9$. Four is the ceiling $1/\rho$, which no crowd reaches.
-#
-# </details>
-#
+
+# %% tags=["solution"]
+# Solving n / (1 + (n - 1) / 4) = 3 gives n = 9. Four is the ceiling 1 / overlap, which no crowd reaches.
+for n in (8, 9, 100, 10_000):
+    print(f"{n:6,} forecasters are worth {effective_count([n], 0.25):.3f}")
+
+# %% [markdown]
 # **2.** You have nine forecasters at overlap 0.9. Which adds more: ninety more of them, or one outsider?
-#
-# <details><summary>Solution</summary>
-#
-# The outsider adds exactly 1. The nine count for $9/8.2$ and can never exceed $1/0.9$, so all their
-# colleagues together add less than $1/0.9 - 9/8.2 = 5/369$. Try `effective_count([99], 0.9)` and
-# `effective_count([9, 1], 0.9)`.
-#
-# </details>
+
+# %% tags=["solution"]
+# The outsider. The nine count for 9 / 8.2 already, and their group can never exceed 1 / 0.9.
+nine = effective_count([9], 0.9)
+print(f"ninety colleagues add {effective_count([99], 0.9) - nine:.3f}")
+print(f"one outsider adds     {effective_count([9, 1], 0.9) - nine:.3f}")

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -13,7 +14,7 @@
 # # Real crowds
 #
 # *This chapter is ours, not the study's. It is exploratory: we used these sources while designing
-# [`CrowdPool`](../crowdpool.md), so they flatter it.*
+# [`CrowdPool`](crowdpool.ipynb), so they flatter it.*
 #
 # The study tests its learner only on simulated crowds. Here we take four published sources and ask three
 # questions. How many independent forecasts does each crowd hold? What groups appear? Which pool wins on
@@ -25,13 +26,6 @@
 resamples = 100
 level = 0.9
 seed = 0
-
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/real.yml
-resamples = 100
-level = 0.9
-seed = 0
-
 
 # %% tags=["hide-input"]
 from itertools import combinations
@@ -54,12 +48,6 @@ from crowdworth.pools.base import CLIP
 from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations
 from crowdworth.pools.groups import SourceGroups, link_threshold, signed
 
-
-def credit(*titles):
-    shown = [data for data in DATA_SETS.values() if not titles or data.title in titles]
-    display(Markdown(f"<small>Data. {' '.join(f'{data.title}: {data.credit}.' for data in shown)}</small>"))
-
-
 # %% [markdown]
 # ## The crowds
 #
@@ -69,6 +57,8 @@ def credit(*titles):
 #   before and after deliberating with one another. They ran after the questions resolved, so the collectors
 #   rely on their training cut-offs.
 # - **Solar flares** are forecast daily by agencies and algorithms: will there be one of class C1.0 or above?
+#   Some of them forecast a day that starts at another hour than the one that is scored. That adds to their
+#   errors, and may set them apart for no reason but the clock.
 # - **Replication surveys** asked researchers whether published findings would replicate. The four surveys,
 #   EERP, ML2, RPP and SSRP, share no question and no forecaster's id, so we treat them as four panels.
 #
@@ -132,7 +122,6 @@ table = pd.DataFrame(
     }
 )
 glue_table("real_counts", table.reset_index(names="Crowd"), digits=1)
-credit()
 
 # %% [markdown] tags=["published-only"]
 # Every crowd is worth far fewer forecasts than it has members. The superforecasters and the language models
@@ -167,7 +156,6 @@ for title, result in pooled.items():
 glue_table("real_groups", pd.DataFrame(rows), digits=2)
 flares = pooled["Solar flares"].forecasters
 print("Solar-flare forecasters in no group:", ", ".join(flares.query("group_size == 1")["forecaster"]))
-credit()
 
 # %% [markdown] tags=["published-only"]
 # Most solar-flare forecasters form one steady group. Among the superforecasters, and in every survey, the
@@ -207,7 +195,6 @@ for name, label in labels.items():
         }
     )
 glue_table("real_labels", pd.DataFrame(rows), digits=2)
-credit("Language models")
 
 # %% [markdown] tags=["published-only"]
 # The groups follow the information, not the model. The series with no information form one group, and those
@@ -253,7 +240,6 @@ glue_figure(
     "superforecasters. No pair in any survey does.",
 )
 glue_table("real_collapse", pd.DataFrame(rows), digits=2)
-credit()
 
 # %% [markdown] tags=["published-only"]
 # It collapses in two opposite ways.
@@ -291,7 +277,6 @@ glue_figure(
     finding="Most rivals are behind, most clearly on solar flares. No interval lies wholly on a rival's side "
     "of zero.",
 )
-credit(*large)
 
 # %% [markdown]
 # The bars are 95% paired intervals. A hollow dot means that we cannot tell the rival from `CrowdPool`.
@@ -311,7 +296,6 @@ glue_figure(
     alt="The same comparison on the four replication surveys.",
     finding="The intervals are several times wider, and all include zero.",
 )
-credit("Replication surveys")
 
 # %% [markdown] tags=["published-only"]
 # So few questions settle almost nothing.
@@ -326,7 +310,6 @@ stars = np.where(every["verdict"].isin([BETTER, WORSE]), r"\*", "")
 losses = every.assign(text=every["log_loss"].map("{:.3f}".format) + stars)
 table = losses.pivot(index="label", columns="Crowd", values="text").loc[every["label"].unique(), list(scores)]
 glue_table("real_losses", table.reset_index(names="Method"))
-credit()
 
 # %% [markdown]
 # ### Where CrowdPool loses
@@ -352,12 +335,11 @@ tally = rivals["verdict"].value_counts().reindex([BETTER, CANNOT_TELL, WORSE], f
 print(f"Of {len(rivals)} comparisons by log loss:", "; ".join(f"{name}, {n}" for name, n in tally.items()))
 beaten = rivals[rivals["brier_upper"] < 0]
 print("Clearly better by Brier score:", "; ".join(beaten["label"] + " on " + beaten["Crowd"]) or "no rival")
-credit()
 
 # %% [markdown] tags=["published-only"]
 # On most of these crowds some rival has the lower loss. Most often it is greedy selection, which can drop a
-# forecaster altogether. Among the language models it is the plain median. None of these gaps is clear, so
-# **by log loss no crowd has a proven winner**. By Brier score `CrowdPool` has one clear defeat, to greedy
+# forecaster altogether. Among the language models it is the median probability. None of these gaps is clear,
+# so **by log loss no crowd has a proven winner**. By Brier score `CrowdPool` has one clear defeat, to greedy
 # selection on solar flares. What the results support is modest: it is often better than a fixed rule, and
 # rarely clearly worse than a rival.
 

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -14,9 +15,8 @@
 #
 # Here is every number that the study printed, beside the one just computed. A value agrees when ours, rounded
 # to the same digits, is the same. The published values are used on this page and nowhere else, and a single
-# disagreement stops the book from building. Rows use the ledger's names: `scalar` is the learned discount,
-# `inferred_groups` the learned groups, `independent` the plain sum and `arithmetic_mean` the mean. Logits are
-# log odds.
+# disagreement stops the book from building. Each table's heading gives its cell: the sizes of the groups, the
+# overlap, and the number of training questions.
 #
 # If you have changed a file in `configs/`, the values that depend on it are shown but not compared.
 
@@ -28,34 +28,66 @@ configs = [
     "source-inference-sensitivity-*.yml",
 ]
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/scorecard.yml
-configs = [
-    "production-primary-v1.yml",
-    "exploratory-stress-*.yml",
-    "source-inference-primary-v1.yml",
-    "source-inference-sensitivity-*.yml",
-]
-
-
 # %% tags=["hide-input"]
-from crowdworth.book.glue import glue_run_status, glue_table, glue_values
-from crowdworth.book.phases import run_phases
-from crowdworth.study.runs.scorecard import AGREES, CHANGED, require_agreement, scorecard
+from crowdworth.book.glue import glue_run_status, glue_values
+from crowdworth.book.phases import PARTS, run_phases
+from crowdworth.book.scorecard_tables import agreement, glue_scorecard
+from crowdworth.study.runs.scorecard import CHANGED, require_agreement, scorecard
 
 # %%
-card = scorecard(run_phases(*configs))
+results = run_phases(*configs)
+card = scorecard(results)
 require_agreement(card)
+print(agreement(card))
 
-agreeing = (card["verdict"] == AGREES).sum()
-print(f"{agreeing} of {len(card)} published values reproduced")
-
-# %% tags=["remove-input"]
-glue_values(agreeing=agreeing, total=len(card))
+# %% tags=["remove-cell"]
+glue_values(agreement=agreement(card))
 glue_run_status(CHANGED not in set(card["verdict"]), "Some published values could not be compared.")
 
-places = (card["phase"] + " " + card["condition"]).str.strip().replace("", "worked examples")
-for at, (place, rows) in enumerate(card.groupby(places, sort=False)):
-    shown = rows[["quantity", "published", "ours", "verdict"]].rename(columns=str.capitalize)
-    shown[["Published", "Ours"]] = shown[["Published", "Ours"]].replace("-", "−", regex=True)
-    glue_table(f"scorecard_{at}", shown.rename(columns={"Quantity": place.replace("*", r"\*")}))
+# %% [markdown]
+# ## The worked examples
+#
+# Computed in [The model](model.ipynb).
+
+# %% tags=["remove-input"]
+glue_scorecard("examples", card, results, "")
+
+# %% [markdown]
+# ## Stage 1
+#
+# Computed in [Stage 1: learning one discount](stage1.ipynb#every-repetition).
+
+# %% tags=["remove-input"]
+glue_scorecard("stage1", card, results, PARTS["stage1"])
+
+# %% [markdown]
+# ## Stage 2
+#
+# Computed in [Stage 2: looking for the failure](stage2.ipynb#the-map).
+
+# %% tags=["remove-input"]
+glue_scorecard("stage2", card, results, PARTS["stage2"])
+
+# %% [markdown]
+# ## Stage 3
+#
+# Computed in [Stage 3: learning the groups](stage3.ipynb#the-test).
+
+# %% tags=["remove-input"]
+glue_scorecard("stage3", card, results, PARTS["stage3"])
+
+# %% [markdown]
+# ## Stage 3's grid
+#
+# Computed in [the same notebook](stage3.ipynb#other-crowds-and-less-history).
+
+# %% tags=["remove-input"]
+glue_scorecard("grid", card, results, PARTS["grid"])
+
+# %% [markdown]
+# ## Stage 3 and its grid together
+#
+# Counted in [the same notebook](stage3.ipynb).
+
+# %% tags=["remove-input"]
+glue_scorecard("together", card, results, "source-inference-[*]")

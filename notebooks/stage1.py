@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -9,13 +10,15 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:stage1"]
 # # Stage 1: learning one discount
 #
-# *The study's first experiment, frozen before its results were seen.*
-#
 # The exact correction needs the overlap, which nobody is told. Can resolved questions stand in for it?
-#
+
+# %% [markdown] tags=["published-only"]
+# *This is the study's first experiment, frozen before its results were seen.*
+
+# %% [markdown]
 # `config` names a file in `configs/`. Edit that file, or set `seed` to a whole number, to run an experiment
 # of your own.
 
@@ -23,41 +26,74 @@
 config = "production-primary-v1.yml"
 seed = None
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/stage1.yml
-config = "production-primary-v1.yml"
-seed = None
-
-
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy.special import expit
+
 from crowdworth import ScalarDiscount
-from crowdworth.book.glue import glue_figure, glue_table, glue_values
+from crowdworth.book.glue import glue_figure, glue_table, glue_values, show
 from crowdworth.book.phases import glue_contrast, glue_design, run_phases
 from crowdworth.book.study_tables import gate_table, glue_appendix, score_table
 from crowdworth.figures.calibration import calibration
 from crowdworth.figures.repetitions import losses_by_repetition
-from crowdworth.scoring import log_loss
+from crowdworth.figures.style import MUTED, use_style
+from crowdworth.pools.catalogue import COLOURS
+from crowdworth.study.simulator import Crowd
+from crowdworth.study.streams import Stream
 
-# %%
-results = run_phases(config, seed=seed)
-cell = results.cells[0]
-print(cell.crowd)
-print(f"{cell.config.repetitions} repetitions: {cell.config.train} to train on, {cell.config.test} to test")
+use_style()
 
 # %% [markdown]
-# ## One repetition by hand
+# ## One fit by hand
 #
-# The learner predicts $\operatorname{logistic}(\beta\sum_i\ell_i)$, and picks the $\beta$ in $[0, 1]$ with
-# the least log loss on the training questions. The loss is convex in $\beta$, so the search cannot get stuck.
-# Forecasts and outcomes are all that it is given.
+# Take a record of 400 resolved questions from [the crowd that we built](model.ipynb). The learner predicts
+# $\operatorname{logistic}(\beta\sum_i\ell_i)$, and must choose the discount $\beta$ from forecasts and
+# outcomes alone. All that matters about a question is how far its sum pointed toward what happened.
 
 # %%
-train, train_outcomes = cell.sample(repetition=0, split="train")
-test, test_outcomes = cell.sample(repetition=0, split="test")
+crowd = Crowd(partition=(10,), overlap=0.5)
+train, outcomes = crowd.simulate(Stream(1, "lesson"), questions=400)
+toward_truth = train.sum(axis=1) * (2 * outcomes - 1)
 
-pool = ScalarDiscount(log_odds=True).fit(train, train_outcomes)
-print(f"learned discount {pool.multiplier_:.4f}, exact {cell.crowd.weights.mean():.4f}")
-print(f"test log loss    {log_loss(pool.decision_function(test), test_outcomes).mean():.4f}")
+
+def loss(beta):
+    return np.logaddexp(0, -beta * toward_truth).mean()
+
+
+# %% [markdown]
+# The loss is convex in $\beta$, so its slope changes sign at most once. Halve the interval from 0 to 1 again
+# and again, always keeping the half that holds the change.
+
+# %%
+low, high = 0.0, 1.0
+for _ in range(80):
+    beta = (low + high) / 2
+    slope = -np.mean(toward_truth * expit(-beta * toward_truth))
+    low, high = (beta, high) if slope < 0 else (low, beta)
+
+exact = crowd.weights.mean()
+print(f"learned discount {beta:.4f}, exact {exact:.4f}")
+
+# %% [markdown]
+# At $\beta = 0$ the pool always says 50%, and at $\beta = 1$ it is the plain sum. The valley between them is
+# flat at the bottom, so missing the exact value by a little costs almost nothing.
+
+# %%
+betas = np.linspace(0, 1, 201)
+plt.plot(betas, [loss(each) for each in betas], color=COLOURS["scalar"])
+plt.plot(beta, loss(beta), "o", markersize=8, color=COLOURS["scalar"], label="Learned")
+plt.axvline(exact, linestyle=":", color=MUTED, label="Exact")
+plt.gca().set(xlabel="Discount β", ylabel="Log loss on the record")
+plt.legend()
+show(alt="Log loss against the discount: a valley, with the learned and the exact discount near its bottom.")
+
+# %% [markdown]
+# That is all there is to the library's `ScalarDiscount`.
+
+# %%
+pool = ScalarDiscount(log_odds=True).fit(train, outcomes)
+assert np.isclose(pool.multiplier_, beta)
 
 # %% [markdown]
 # ## Every repetition
@@ -66,9 +102,13 @@ print(f"test log loss    {log_loss(pool.decision_function(test), test_outcomes).
 # *oracle* is the exact posterior, and a method's *regret* is its log loss minus the oracle's.
 
 # %%
-glue_table("stage1_scores", score_table(cell))
+results = run_phases(config, seed=seed, part="stage1")
+cell = results.cells[0]
+print(cell.crowd)
+print(f"{cell.config.repetitions} repetitions: {cell.config.train} to train on, {cell.config.test} to test")
 
-# %%
+# %% tags=["remove-input"]
+glue_table("stage1_scores", score_table(cell))
 glue_figure(
     "stage1_repetitions",
     losses_by_repetition(cell),
@@ -80,7 +120,7 @@ glue_figure(
 # comparison takes differences within a repetition first, and then resamples whole repetitions. An interval
 # made that way includes the luck of the training set.
 
-# %%
+# %% tags=["remove-input"]
 glue_table("stage1_gates", gate_table(cell, digits=5))
 
 # %% [markdown]
@@ -92,7 +132,7 @@ glue_table("stage1_gates", gate_table(cell, digits=5))
 # Sort the test questions by what a pool said, and count how often the event happened. A calibrated pool
 # follows the diagonal. A curve flatter than the diagonal is overconfident, and a steeper one is timid.
 
-# %%
+# %% tags=["remove-input"]
 rows = cell.rows(split="test")
 glue_figure(
     "stage1_calibration",
@@ -115,20 +155,19 @@ glue_appendix("stage1", results)
 # ## Exercises
 #
 # **1.** Averaging log odds is a discount too. Which one, and at what overlap is it right?
-#
-# <details><summary>Solution</summary>
-#
-# It is $\beta = 1/n$, which equals $1/(1+(n-1)\rho)$ only at $\rho = 1$. Averaging treats the whole crowd as
-# one forecaster, and so is timid whenever its members know anything of their own.
-#
-# </details>
-#
-# **2.** Fit on `train[:20]` and `train_outcomes[:20]` in several repetitions. What can go wrong?
-#
-# <details><summary>Solution</summary>
-#
-# The discount scatters widely. If the sum happens to be on the right side of all twenty questions, the loss
-# falls all the way to $\beta = 1$, and the learner becomes the plain sum. Only the upper bound stops it
-# going further.
-#
-# </details>
+
+# %% tags=["solution"]
+# It is 1 / n, which is right only at overlap 1. Averaging treats the whole crowd as one forecaster,
+# and so is timid whenever its members know anything of their own.
+for overlap in (0, 0.5, 0.9, 1):
+    print(f"overlap {overlap:3}: the exact discount is {Crowd((10,), overlap).weights[0]:.3f}, against 0.100")
+
+# %% [markdown]
+# **2.** Fit on only ten questions at a time. What can go wrong?
+
+# %% tags=["solution"]
+# The discount scatters widely. If the sum happens to be on the right side of all ten, the loss falls
+# all the way to 1, and the learner becomes the plain sum. Only the upper bound stops it going further.
+short_records = np.array_split(np.arange(len(train)), len(train) // 10)
+fitted = [ScalarDiscount(log_odds=True).fit(train[at], outcomes[at]).multiplier_ for at in short_records]
+print(f"from {min(fitted):.2f} to {max(fitted):.2f}; {fitted.count(1)} of {len(fitted)} fits end at 1")

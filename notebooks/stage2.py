@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -9,42 +10,112 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:stage2"]
 # # Stage 2: looking for the failure
 #
-# *The study's exploratory sweep, designed after stage 1's result was known. It maps; it does not test.*
-#
-# Where does one learned discount stop being enough? `configs` matches the sweep's files in `configs/`, and
-# `seed`, if set, replaces their seeds.
+# Where does one learned discount stop being enough?
+
+# %% [markdown] tags=["published-only"]
+# *This is the study's exploratory sweep, designed after stage 1's result was known. It maps; it does not
+# test.*
+
+# %% [markdown]
+# `configs` matches the sweep's files in `configs/`, and `seed`, if set, replaces their seeds.
 
 # %% tags=["parameters"]
 configs = "exploratory-stress-*.yml"
 seed = None
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/stage2.yml
-configs = "exploratory-stress-*.yml"
-seed = None
-
-
 # %% tags=["hide-input"]
-from crowdworth.book.glue import glue_figure, glue_table, glue_values
+import matplotlib.pyplot as plt
+import numpy as np
+
+from crowdworth.book.glue import glue_figure, glue_table, glue_values, show
 from crowdworth.book.phases import glue_contrast, glue_design, run_phases
 from crowdworth.book.study_tables import glue_appendix, score_table
 from crowdworth.figures.grids import regret_by_training_size, regret_map
+from crowdworth.figures.style import use_style
 from crowdworth.figures.theory import wrong_way_plane
+from crowdworth.pools.catalogue import COLOURS
+from crowdworth.study.exact import scalar_floor, wrong_way_chance
+from crowdworth.study.simulator import Crowd
+from crowdworth.study.streams import Draws
+
+use_style()
+
+# %% [markdown]
+# ## Two sources by hand
+#
+# [The simulator](model.ipynb) needs one change: each group gets a shared error of its own. Here nine
+# forecasters draw on one source, and the tenth on another. We write that 9+1.
 
 # %%
-results = run_phases(configs, seed=seed)
-print("{cells} cells, {fits:,} fits, {test_questions:,} test questions".format(**results.counts()))
+sizes, overlap, strength, questions = (9, 1), 0.9, 0.5, 20_000
+group = np.repeat(np.arange(len(sizes)), sizes)
+
+rng = np.random.default_rng(2)
+outcomes = rng.integers(2, size=questions)
+sources = rng.standard_normal((questions, len(sizes)))
+own = rng.standard_normal((questions, len(group)))
+z = 2 * outcomes - 1
+noise = np.sqrt(overlap) * sources[:, group] + np.sqrt(1 - overlap) * own
+forecasts = 2 * strength * (strength * z[:, None] + noise)
+
+# %% [markdown]
+# The groups are independent, so their evidence adds, and each is divided by its own $1+(k-1)\rho$. The
+# oracle gives the nine together hardly more weight than the one.
+
+# %%
+weights = 1 / (1 + (np.array(sizes)[group] - 1) * overlap)
+oracle, summed = forecasts @ weights, forecasts.sum(axis=1)
+print("weights", weights.round(2))
+
+crowd = Crowd(partition=sizes, overlap=overlap, strength=strength)
+assert np.allclose(forecasts, crowd.forecasts(Draws(outcomes, sources, own)))
+assert np.allclose(oracle, crowd.posterior(forecasts))
+
+
+# %% [markdown]
+# Now try every discount, as a learner with endless data could, and compare the best with the oracle.
+
+
+# %%
+def loss(log_odds):
+    return np.logaddexp(0, -z * log_odds).mean()
+
+
+betas = np.linspace(0, 0.35, 71)
+losses = [loss(beta * summed) for beta in betas]
+
+plt.plot(betas, losses, color=COLOURS["scalar"], label="The sum, discounted")
+plt.axhline(loss(oracle), linestyle="--", color=COLOURS["oracle"], label="The oracle")
+plt.gca().set(xlabel="Discount β", ylabel="Log loss")
+plt.legend()
+show(alt="Log loss against the discount, with the oracle's loss as a level line below it.")
+
+# %% [markdown]
+# The distance from the valley down to the line is a *floor* under the discount's regret. It is there because
+# a discount keeps the sum's sign, and the sign is sometimes wrong. The library calculates both figures
+# without simulating, and ours agree to within sampling error.
+
+# %%
+floor, wrong_way = min(losses) - loss(oracle), np.mean(summed * oracle < 0)
+print(f"floor {floor:.3f} nats; the sum points the wrong way on {wrong_way:.1%} of questions")
+
+assert np.isclose(floor, scalar_floor(crowd), atol=2 / np.sqrt(questions))
+assert np.isclose(wrong_way, wrong_way_chance(crowd), atol=2 / np.sqrt(questions))
 
 # %% [markdown]
 # ## The map
 #
-# Each square is one cell of the sweep, and shows the learned discount's regret in thousandths of a nat. A
-# crowd written 9+1 has two sources, one for nine forecasters and one for the tenth.
+# The sweep fits the discount for many crowds and lengths of record. Each square is one *cell* of it, and
+# shows the learned discount's regret in thousandths of a nat.
 
 # %%
+results = run_phases(configs, seed=seed, part="stage2")
+print("{cells} cells, {fits:,} fits, {test_questions:,} test questions".format(**results.counts()))
+
+# %% tags=["remove-input"]
 regrets = results.table("methods").query("method == 'scalar'")
 split = regrets["partition"].str.contains("+", regex=False)
 glue_figure(
@@ -57,7 +128,7 @@ glue_figure(
 # Regret has two possible causes. A badly estimated $\beta$ is cured by more questions. A pool of the wrong
 # shape is not. Following three crowds as the training set grows tells the two apart.
 
-# %%
+# %% tags=["remove-input"]
 uneven = results.nearest(partition=(9, 1), overlap=0.9, train=5000)
 even = results.nearest(partition=(5, 5), overlap=0.9, train=5000)
 
@@ -72,23 +143,22 @@ glue_figure(
 )
 
 # %% [markdown]
-# ## Why there is a floor
+# ## Where the sum goes wrong
 #
-# The discount sees only the sum $\sum_i \ell_i$, and $\beta \ge 0$ keeps its sign. The oracle gives the nine
-# together hardly more weight than the one. Plot what the nine say against what the one says: each pool is a
-# line through the origin, with *yes* above it and to the right. Between the lines they disagree, and no
-# choice of $\beta$ moves the sum's line at all.
+# Plot what the large group says against what the rest say. Each pool is a line through the origin, with
+# *yes* above it and to the right. Between the lines they disagree, and no choice of $\beta$ moves the sum's
+# line at all.
 
-# %%
-forecasts, _ = uneven.sample(repetition=0, split="test")
+# %% tags=["remove-input"]
+tested, _ = uneven.sample(repetition=0, split="test")
 glue_figure(
     "wrong_way",
-    wrong_way_plane(uneven.crowd, forecasts),
+    wrong_way_plane(uneven.crowd, tested),
     alt="Questions plotted by the large group's mean log odds and the lone forecaster's. Two wedges between "
     "the sum's line and the oracle's line hold the questions on which they disagree.",
 )
 
-# %%
+# %% tags=["remove-input"]
 opposite, margin = uneven.diagnostics[["sum_opposite", "opposite_margin"]]
 print(f"opposite on {opposite} of {uneven.test_questions} questions; ties: {uneven.diagnostics['sum_ties']}")
 print(f"there, the oracle is on average {margin:.3f} away from one half")
@@ -102,7 +172,7 @@ glue_table("uneven_scores", score_table(uneven))
 #
 # Two equal groups call for equal weights, which one discount can supply.
 
-# %%
+# %% tags=["remove-input"]
 print(even.crowd)
 glue_table("even_scores", score_table(even))
 
@@ -132,19 +202,17 @@ glue_appendix("stress", results)
 # ## Exercises
 #
 # **1.** For which partitions is some single discount exactly right, at a given overlap above zero?
-#
-# <details><summary>Solution</summary>
-#
-# The exact weights $1/(1+(k-1)\rho)$ must all be equal, so every group must have the same size $k$.
-#
-# </details>
-#
+
+# %% tags=["solution"]
+# The exact weights must all be equal, so every group must have the same size.
+for partition in [(10,), (5, 5), (2, 2, 2, 2, 2), (6, 4), (4, 3, 2, 1), (9, 1)]:
+    print(f"floor {scalar_floor(Crowd(partition, overlap=0.9)):z.4f} for {partition}")
+
+# %% [markdown]
 # **2.** Would letting $\beta$ exceed 1, or go negative, remove the floor?
-#
-# <details><summary>Solution</summary>
-#
-# No. A larger $\beta$ leaves the sum's line where it is. A negative one reverses every question, so it
-# repairs the two wedges by spoiling the rest of the plane. The line has to turn, and that takes unequal
-# weights.
-#
-# </details>
+
+# %% tags=["solution"]
+# No. A larger one leaves the sum's line where it is. A negative one reverses every question, so it repairs
+# the two wedges by spoiling the rest of the plane. The line has to turn, and that takes unequal weights.
+best = min(np.linspace(-2, 2, 401), key=lambda beta: loss(beta * summed))
+print(f"the best from -2 to 2 is {best:.2f}, and leaves a regret of {loss(best * summed) - loss(oracle):.3f}")

@@ -1,6 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
+#     cell_metadata_filter: tags,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -9,12 +10,15 @@
 #     name: python3
 # ---
 
-# %% [markdown]
+# %% [markdown] tags=["rests-on:stage3", "rests-on:grid"]
 # # Stage 3: learning the groups
 #
-# *The study's follow-up, designed after stage 2 and frozen before its own test questions were drawn.*
-#
 # The oracle wins because it knows who shares a source. Can a history of forecasts and outcomes reveal that?
+
+# %% [markdown] tags=["published-only"]
+# *This is the study's follow-up, designed after stage 2 and frozen before its own test questions were drawn.*
+
+# %% [markdown]
 # The parameters name files in `configs/`; `seed`, if set, replaces their seeds.
 
 # %% tags=["parameters"]
@@ -22,87 +26,149 @@ primary_config = "source-inference-primary-v1.yml"
 sensitivity_configs = "source-inference-sensitivity-*.yml"
 seed = None
 
-# %% tags=["injected-parameters"]
-# Set in configs/notebooks/stage3.yml
-primary_config = "source-inference-primary-v1.yml"
-sensitivity_configs = "source-inference-sensitivity-*.yml"
-seed = None
-
-
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
-from crowdworth import SourceGroups
-from crowdworth.book.glue import glue_figure, glue_table, glue_values
+from crowdworth import ScalarDiscount, SourceGroups
+from crowdworth.book.glue import glue_figure, glue_table, glue_values, show
 from crowdworth.book.phases import glue_contrast, glue_design, run_phases
-from crowdworth.book.study_tables import gate_table, glue_appendix, score_table
+from crowdworth.book.study_tables import gate_table, gates_passed, glue_appendix, score_table
 from crowdworth.figures.grids import regret_map
 from crowdworth.figures.repetitions import gates, small_sample_failures
+from crowdworth.figures.style import INK, MUTED, use_style
 from crowdworth.figures.theory import correlation_maps
-from crowdworth.pools.correlation import pairwise_correlations
+from crowdworth.pools.catalogue import COLOURS
 from crowdworth.study.runs.results import Results
+from crowdworth.study.simulator import Crowd
+from crowdworth.study.streams import Stream
 
-# %%
-primary = run_phases(primary_config, seed=seed)
-cell = primary.cells[0]
-train, outcomes = cell.sample(repetition=0, split="train")
-print(cell.crowd, "with", len(train), "training questions")
+use_style()
 
 # %% [markdown]
-# ## Agreement is not overlap
+# ## Sign
+#
+# Take ten forecasters in groups of five, three, one and one, and forget that we know them.
 #
 # Two forecasters with nothing in common still tend to agree, since both lean toward the truth. Once a
 # question has resolved, that part can be taken out: multiply its log odds by $+1$ if the answer was yes and
 # by $-1$ if it was no. The lean becomes a constant, and constants do not correlate.
 
 # %%
-raw, _ = pairwise_correlations(train)
-signed, _ = pairwise_correlations(train * (2 * outcomes[:, None] - 1))
-print(f"first with last forecaster: raw {raw[0, -1]:.2f}, signed {signed[0, -1]:.2f}")
-glue_figure(
-    "correlations",
-    correlation_maps({"Raw log odds": raw, "Signed by the outcome": signed}),
-    alt="Two correlation matrices of the same forecasters, before and after signing by the outcome.",
-)
+crowd = Crowd(partition=(5, 3, 1, 1), overlap=0.6)
+train, outcomes = crowd.simulate(Stream(3, "lesson"), questions=400)
+
+signed = train * (2 * outcomes[:, None] - 1)
+raw, correlations = np.corrcoef(train.T), np.corrcoef(signed.T)
+
+figure, panels = plt.subplots(1, 2)
+for axes, title, matrix in zip(panels, ["Raw", "Signed"], [raw, correlations], strict=True):
+    image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
+    axes.set(title=title, xlabel="Forecaster")
+figure.colorbar(image, ax=panels, label="Correlation")
+show(alt="Two correlation matrices with the same blocks. Signing clears the tint between the blocks.")
 
 # %% [markdown]
-# ## One fit
+# ## Link
 #
-# `SourceGroups` links the pairs whose signed correlation is above a threshold, and calls everyone joined by a
-# chain of links a group. It estimates one overlap, turns group sizes into weights, and fits a last
-# multiplier.
+# Chance alone gives strangers a correlation of about $\pm 1/\sqrt{M}$ over $M$ questions, and the more pairs
+# there are, the further the luckiest strays. The study's threshold allows for both. Everyone joined by a
+# chain of links is a group.
+
+# %%
+m, n = train.shape
+threshold = min(1, np.sqrt(2 * np.log(n * (n - 1) / 0.05) / (m - 1)))
+linked = correlations > threshold
+_, groups = connected_components(linked)
+print("groups", groups)
+
+pairs = np.triu(np.ones((n, n), dtype=bool), 1)
+plt.hist(correlations[pairs], np.arange(-0.3, 1.02, 0.025), color=MUTED)
+plt.axvline(threshold, linestyle="--", color=INK, label="Threshold")
+plt.gca().set(xlabel="Signed correlation", ylabel="Pairs of forecasters")
+plt.legend()
+show(alt="A histogram of the pairs' correlations: one heap near zero, and one well beyond the threshold.")
+
+# %% [markdown]
+# ## Weigh
+#
+# The mean correlation within groups estimates the overlap. With that and the groups' sizes we can copy the
+# oracle's formula. A last multiplier is fitted to the weighted sum just as [stage 1](stage1.ipynb) fitted its
+# discount.
+
+# %%
+together = pairs & (groups[:, None] == groups)
+overlap = correlations[together].mean().clip(0, 1) if together.any() else 0
+weights = 1 / (1 + (np.bincount(groups)[groups] - 1) * overlap)
+multiplier = ScalarDiscount(log_odds=True).fit(train * weights, outcomes).multiplier_
+print(f"overlap {overlap:.3f}, multiplier {multiplier:.3f}")
+
+discount = ScalarDiscount(log_odds=True).fit(train, outcomes).multiplier_
+plt.bar(range(n), multiplier * weights, color=COLOURS["inferred_groups"], label="Learned groups")
+plt.plot(crowd.weights, "o", color=COLOURS["oracle"], label="Oracle")
+plt.axhline(discount, color=COLOURS["scalar"], label="Learned discount")
+plt.gca().set(xlabel="Forecaster", ylabel="Weight", xticks=range(n))
+plt.legend()
+show(alt="Each forecaster's learned weight as a bar, the oracle's as a dot, and one discount as a line.")
+
+# %% [markdown]
+# The library's `SourceGroups` takes the same three steps. It also copes with gaps and with constant columns.
 
 # %%
 pool = SourceGroups(log_odds=True).fit(train, outcomes)
-print(f"threshold {pool.threshold_:.3f}, overlap {pool.overlap_:.3f}, multiplier {pool.multiplier_:.3f}")
-print("groups       ", pool.groups_)
-print("weights      ", np.round(pool.weights_, 3))
-print("exact weights", np.round(cell.crowd.weights, 3))
+assert np.allclose(pool.correlations_, correlations)
+assert np.array_equal(pool.groups_, groups)
+assert np.allclose(pool.decision_function(train), multiplier * train @ weights)
 
 # %% [markdown]
-# ## The frozen test
+# ## The test
 #
-# Two gates were set in advance: beat the learned discount, and come within a stated distance of the oracle.
+# Now at full scale, with a fresh fit in every repetition.
 
 # %%
+primary = run_phases(primary_config, seed=seed, part="stage3")
+cell = primary.cells[0]
+print(cell.crowd)
+print(f"{cell.config.repetitions} repetitions: {cell.config.train} to train on, {cell.config.test} to test")
+
+# %% tags=["remove-input"]
 glue_table("primary_scores", score_table(cell))
-glue_table("primary_gates", gate_table(cell, digits=6), digits=6)
 
-# %%
+# %% [markdown]
+# There are two *gates* to pass: beat the learned discount, and come within a stated distance of the oracle.
+
+# %% tags=["remove-input"]
+glue_table("primary_gates", gate_table(cell, digits=6), digits=6)
 glue_figure(
     "gates",
     gates(cell),
     alt="For each gate, the differences in log loss, their mean and interval, and the gate's line.",
 )
 
+# %% tags=["remove-cell"]
+first, resolved = cell.sample(repetition=0, split="train")
+matrices = {
+    "Raw log odds": np.atleast_2d(np.corrcoef(first.T)),
+    "Signed by the outcome": SourceGroups(log_odds=True).fit(first, resolved).correlations_,
+}
+glue_figure(
+    "correlations",
+    correlation_maps(matrices),
+    alt="Two correlation matrices of the same forecasters, before and after signing by the outcome.",
+)
+
 # %% [markdown]
 # ## Other crowds, and less history
 #
-# The same frozen plan includes a grid. Its numbers describe; no claim rests on any one of them. Squares show
-# regret in thousandths of a nat.
+# A grid tries other crowds and shorter records. Its numbers describe; no claim rests on any one of them.
+# Squares show regret in thousandths of a nat.
 
 # %%
-grid = run_phases(sensitivity_configs, seed=seed)
+grid = run_phases(sensitivity_configs, seed=seed, part="grid")
+print("{cells} cells, {fits:,} fits, {test_questions:,} test questions".format(**grid.counts()))
+
+# %% tags=["remove-input"]
 regrets = grid.table("methods")
 glue_figure(
     "sensitivity_map",
@@ -119,7 +185,7 @@ glue_figure(
 # With a short history there are two ways to go wrong: find the wrong groups, or find the right ones and then
 # fit a poor multiplier. The saved fits show which happened.
 
-# %%
+# %% tags=["remove-input"]
 split = grid.nearest(partition=(4, 3, 2, 1), overlap=0.5, train=100)
 shrunk = grid.nearest(partition=(9, 1), overlap=1, train=100)
 for example in (split, shrunk):
@@ -141,8 +207,7 @@ glue_contrast("scalar_regret", cell, "scalar", "oracle")
 glue_values(
     **found.drop("gap_closed"),
     gap_closed="undefined" if found["gap_status"] == "undefined" else f"{found['gap_closed']:.2%}",
-    verdict=f"{cell.table('gates')['passed'].sum()} of the {len(cell.table('gates'))}",
-    threshold=pool.threshold_,
+    verdict=gates_passed(cell.table("gates")["passed"]),
     scalar_opposite_share=found["scalar_opposite"] / cell.test_questions,
     groups_opposite_share=found["groups_opposite"] / cell.test_questions,
     ties=found["scalar_ties"] + found["groups_ties"],
@@ -183,20 +248,19 @@ glue_appendix("sensitivity", grid)
 # ## Exercises
 #
 # **1.** What is the raw correlation of two forecasters who share nothing?
-#
-# <details><summary>Solution</summary>
-#
-# Their log odds have covariance $4a^4$, from the outcome, and each has variance $4a^4 + 4a^2$. The
-# correlation is $a^2/(1+a^2)$: one fifth at $a = 1/2$, and near 1 for very good forecasters.
-#
-# </details>
-#
+
+# %% tags=["solution"]
+# Their log odds have covariance 4a⁴, from the outcome, and each has variance 4a⁴ + 4a².
+# So it is a² / (1 + a²), which is near 1 for very good forecasters.
+for a in (0.5, 1, 3):
+    strangers, _ = Crowd((1, 1), overlap=0, strength=a).simulate(Stream(3, "exercise"), questions=5000)
+    print(f"strength {a:3}: formula {a**2 / (1 + a**2):.2f}, simulated {np.corrcoef(strangers.T)[0, 1]:.2f}")
+
+# %% [markdown]
 # **2.** Add 1 to every training log odds, as if everyone leaned toward yes, and fit again. What happens?
-#
-# <details><summary>Solution</summary>
-#
-# Signing turns the common lean into $+1$ on some questions and $-1$ on others, for everyone at once. That
-# looks like a shared source, and `SourceGroups(log_odds=True).fit(train + 1, outcomes).groups_` puts the
-# lone forecaster in with the rest. Signing relies on the model's symmetry between yes and no.
-#
-# </details>
+
+# %% tags=["solution"]
+# Signing turns the common lean into +1 on some questions and -1 on others, for everyone at once. That looks
+# like a shared source. Signing relies on the model's symmetry between yes and no.
+print("before", pool.groups_)
+print("after ", SourceGroups(log_odds=True).fit(train + 1, outcomes).groups_)

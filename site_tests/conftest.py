@@ -2,19 +2,24 @@ import re
 
 import pytest
 from built_book import DESKTOP, SITE
+from playwright.sync_api import sync_playwright
 
-from crowdworth.book.build.browser import BrowserError, chromium
+from crowdworth.book.build.browser import BrowserError, launch
 
 
-@pytest.fixture(scope="session")
-def browser():
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
     if not (SITE / "index.html").exists():
         pytest.exit("The book is not built. Run `make book` first.", returncode=1)
-    try:
-        with chromium() as browser:
+    with sync_playwright() as driver:
+        try:
+            browser = launch(driver, request.param)
+        except BrowserError as error:
+            if request.param == "firefox":
+                pytest.skip(str(error))
+            pytest.exit(str(error), returncode=1)
+        with browser:
             yield browser
-    except BrowserError as error:
-        pytest.exit(str(error), returncode=1)
 
 
 @pytest.fixture
@@ -34,3 +39,9 @@ def page(browser):
     yield page
     page.close()
     assert faults == []
+
+
+@pytest.fixture
+def in_chromium(browser):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Playwright can do this only in Chromium.")

@@ -22,6 +22,15 @@
     if (!image.alt.trim() || /\.(png|svg|jpe?g)$/.test(image.alt)) report("no alt text", image);
   }
 
+  for (const formula of article.querySelectorAll("div.math mjx-container")) {
+    if (formula.scrollWidth > formula.clientWidth + 2) report("equation cut", formula.parentElement);
+  }
+  for (const box of article.querySelectorAll(".pst-scrollable-table-container")) {
+    if (box.scrollHeight > box.clientHeight + 2) report("rows hidden", box);
+    const hinted = box.previousElementSibling?.matches(".table-hint:not([hidden])") && innerWidth > 767;
+    if (box.scrollWidth > box.clientWidth + 2 && !hinted) report("columns hidden", box);
+  }
+
   const { clientWidth, scrollWidth } = document.documentElement;
   if (scrollWidth > clientWidth) faults.push(`the page scrolls sideways, to ${scrollWidth}px`);
   const column = article.getBoundingClientRect();

@@ -75,3 +75,12 @@ def test_no_other_page_loads_the_explorer():
     assert [name for name in PAGES if "explorer.js" in (SITE / f"{name}.html").read_text("utf-8")] == [
         "explorer"
     ]
+
+
+def test_going_back_keeps_the_crowd(explorer):
+    choose_partition(explorer, (25, 25))
+    explorer.locator("article p a.reference").first.click()
+    expect(explorer.locator("article h1")).to_contain_text("The article")
+    explorer.evaluate("history.back()")
+    expect(explorer.locator("#second-shown")).to_have_text("25")
+    assert_shows(explorer, Crowd((25, 25), 0, 0.5))

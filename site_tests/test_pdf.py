@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from crowdworth.book.build.pdf import prepare_article, print_article
 
+pytestmark = pytest.mark.usefixtures("in_chromium")
+
 TITLE = "How many independent forecasts are in a crowd?"
 # A4 less its margins, in CSS pixels.
 PAPER = {"width": 642, "height": 964}
@@ -30,7 +32,7 @@ def test_paper_has_the_title_and_credit_and_nothing_too_large(page):
     text = page.inner_text("body")
     assert TITLE in text[:500]
     assert "Arya Somu" in text[:1000]
-    expect(page.locator("nav:visible, button:visible, footer:visible")).to_have_count(0)
+    expect(page.locator("nav:visible, button:not(.enlarge):visible, footer:visible")).to_have_count(0)
     boxes = [block.bounding_box() for block in page.locator("article :is(table, figure, div.math)").all()]
     assert max(box["x"] + box["width"] for box in boxes) <= PAPER["width"] + 1
     assert max(box["height"] for box in boxes) <= PAPER["height"]

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from bs4 import BeautifulSoup
@@ -128,8 +129,8 @@ def edit(path, old, new):
 @pytest.fixture(scope="module")
 def first_build(tmp_path_factory):
     root = tmp_path_factory.mktemp("mini") / "project"
-    shutil.copytree(ROOT / "book/_static", root / "book/_static")
-    shutil.copytree(ROOT / "book/_explorer", root / "book/_explorer")
+    for folder in ("_static", "_explorer", "_search", "_templates"):
+        shutil.copytree(ROOT / "book" / folder, root / "book" / folder)
     for name in ("_config.yml", "book/_toc.yml"):
         shutil.copy(ROOT / name, root / name)
     for name, text in FILES.items():
@@ -159,6 +160,15 @@ def test_published_run_shows_what_was_glued(book):
         assert [image["alt"] for image in shown.article("img")] == ["Empty axes"]
         assert not shown.select("script[src^=http], link[href^=http]")
     assert {name: (book / name).read_text("utf-8") for name in FILES} == FILES
+
+
+def test_the_source_on_offer_leaves_out_a_users_own_files(book):
+    for name in ("forecasts.csv", "notebooks/forecasts.csv", "notebooks/mine.ipynb"):
+        (book / name).write_text("private")
+    executed_by_build(book)
+    offered = ZipFile(book / "_build/html/crowdworth-source.zip").namelist()
+    assert {f"crowdworth/{name}" for name in FILES} <= set(offered)
+    assert not [name for name in offered if re.search("forecasts|mine|glued", name)]
 
 
 def test_prose_edit_rereads_one_page_and_executes_nothing(book):
@@ -232,6 +242,8 @@ def test_refreshed_pair_passes_nbval_and_honours_an_edit_to_the_ipynb(book):
     refreshed = run(book, "-m", "crowdworth.book.build.pairs")
     assert refreshed.returncode == 0, refreshed.stdout
     assert len(refreshed.stdout.splitlines()) == 2
+    assert "gain = -0.25\nfrozen = True\n" in (book / "notebooks/gain.py").read_text("utf-8")
+    assert "injected" not in (book / "notebooks/gain.ipynb").read_text("utf-8")
     assert str(book) not in (book / "notebooks/gain.ipynb").read_text("utf-8")
     validated = run(book, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks/gain.ipynb")
     assert validated.returncode == 0, validated.stdout

@@ -1,12 +1,15 @@
 """The examples in the README and the manual are run as they are written."""
 
+import inspect
 import re
 import shlex
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import crowdworth as package
 from crowdworth import read_panel
 from crowdworth.cli import app
 
@@ -55,6 +58,28 @@ def test_the_reference_lists_exactly_what_the_package_exports():
     names = {}
     exec("from crowdworth import *", names)
     assert set(listed) == set(names) - {"__builtins__"}
+
+
+def test_the_reference_explains_every_parameter_and_attribute():
+    page, unexplained = (MANUAL / "api.md").read_text("utf-8"), []
+    for name, members in re.findall(
+        r"^\.\. auto\w+:: crowdworth\.(\w+).*(?:\n +:members: (.*))?", page, re.M
+    ):
+        thing = getattr(package, name)
+        for each in [thing, *(getattr(thing, member) for member in members.split(", ") if member)]:
+            docs = " ".join(inspect.getdoc(part) or "" for part in getattr(each, "__mro__", [each]))
+            names = [
+                key for key, value in vars(each).items() if isinstance(value, property | cached_property)
+            ]
+            names += [] if name.endswith("Error") else inspect.signature(each).parameters
+            names = [key for key in names if key != "self" and not key.startswith("_")]
+            unexplained += [(each.__qualname__, key) for key in names if not re.search(rf"\b{key}\b", docs)]
+    assert unexplained == []
+
+
+def test_the_first_runs_sample_rows_can_be_pooled():
+    Path("mine.csv").write_text(blocks(MANUAL / "start.md", "text")[0])
+    crowdworth("pool", "mine.csv", "--out", "pooled")
 
 
 def test_the_sample_tables_say_the_same():

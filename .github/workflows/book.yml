@@ -1,3 +1,4 @@
+# Publishing needs Settings > Pages > Source set to "GitHub Actions".
 name: Test, build and publish
 
 on:

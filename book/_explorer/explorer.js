@@ -99,9 +99,16 @@
     drawPlane(groups);
   }
 
+  // A browser's own memory of the sliders would meet the second one's old limit, so we keep them in the history.
+  const sliders = ["size", "second", "overlap"];
+  const remember = () => history.replaceState({ crowd: sliders.map((id) => element(id).value) }, "");
   element("explorer").addEventListener("input", update);
-  // Going back to the page restores the sliders without an input event.
-  window.addEventListener("pageshow", update);
+  element("explorer").addEventListener("change", remember);
+  window.addEventListener("hashchange", remember);
+  history.state?.crowd?.forEach((value, at) => {
+    element(sliders[at]).value = value;
+    update();
+  });
   update();
   element("explorer").hidden = false;
 })();

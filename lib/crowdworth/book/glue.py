@@ -35,20 +35,19 @@ def glue_values(**values: float | str | np.generic) -> None:
         myst_nb.glue(key, _without_noise(plain) if isinstance(plain, float) else plain, display=False)
 
 
+def show(alt: str) -> None:
+    """Like `plt.show`, but with a description for those who cannot see the figure."""
+    _display(plt.gcf(), alt)
+
+
 def glue_figure(key: str, figure: Figure, alt: str, finding: str | None = None) -> None:
     """Display and close `figure`, and export it as `glued/KEY.png` with `alt` stored inside the file.
 
     `finding` is the part of the alt text that is true only of the published results.
     """
-    png = BytesIO()
-    metadata = {ALT_TEXT_FIELD: alt, FINDING_FIELD: finding, "Software": None}
-    figure.savefig(
-        png, format="png", dpi=FIGURE_DPI, bbox_inches="tight", facecolor="white", metadata=metadata
-    )
-    plt.close(figure)
-    ipython.display(ipython.Image(png.getvalue(), alt=f"{alt} {finding}" if finding else alt))
+    png = _display(figure, alt, finding)
     if path := _export_path(key, ".png"):
-        path.write_bytes(png.getvalue())
+        path.write_bytes(png)
 
 
 def glue_table(
@@ -75,13 +74,25 @@ def glue_download(key: str, frame: pd.DataFrame) -> None:
         frame.to_csv(path, index=False, lineterminator="\n")
 
 
-def glue_run_status(published: bool, reason: str, results: str = STUDY) -> None:
-    """Say whether `results` are as published. If not, the pages that rest on them show `reason`."""
+def glue_run_status(published: bool, reason: str, *results: str) -> None:
+    """Say whether `results`, or else the study's, are as published. If not, their pages show `reason`."""
     if not published:
         print(f"Not the published run: {reason}")
     if folder := os.environ.get(EXPORTS_VARIABLE):
         with Path(folder, STATUS_FILE).open("a", encoding="utf-8") as reports:
-            print(json.dumps([results, None if published else reason]), file=reports)
+            for name in results or [STUDY]:
+                print(json.dumps([name, None if published else reason]), file=reports)
+
+
+def _display(figure: Figure, alt: str, finding: str | None = None) -> bytes:
+    png = BytesIO()
+    metadata = {ALT_TEXT_FIELD: alt, FINDING_FIELD: finding, "Software": None}
+    figure.savefig(
+        png, format="png", dpi=FIGURE_DPI, bbox_inches="tight", facecolor="white", metadata=metadata
+    )
+    plt.close(figure)
+    ipython.display(ipython.Image(png.getvalue(), alt=f"{alt} {finding}" if finding else alt))
+    return png.getvalue()
 
 
 def _without_noise(value: float) -> float:

@@ -1,14 +1,25 @@
 """The study's results for a notebook: computed once, and kept under the hash of what decides them."""
 
+import fnmatch
 import os
 from pathlib import Path
 
+from crowdworth.book.exports import STUDY
 from crowdworth.book.glue import glue_run_status, glue_values
 from crowdworth.errors import InputError
 from crowdworth.shipped import CONFIGS
+from crowdworth.study.published import published_digests
 from crowdworth.study.runs import runner
 from crowdworth.study.runs.design import Design, result_key
 from crowdworth.study.runs.results import Cell, Phase, Results, partition_label
+
+# The published phases behind each part of the study.
+PARTS = {
+    "stage1": "production-primary-*",
+    "stage2": "exploratory-stress-*",
+    "stage3": "source-inference-primary-*",
+    "grid": "source-inference-sensitivity-*",
+}
 
 
 def results_folder() -> Path:
@@ -26,15 +37,23 @@ def load_designs(*patterns: str, seed: int | None = None) -> list[Design]:
     return designs
 
 
-def run_phases(*patterns: str, seed: int | None = None) -> Results:
-    """Run those designs, or find them already run, and tell the book if any is not as published."""
+def run_phases(*patterns: str, seed: int | None = None, part: str | None = None) -> Results:
+    """Run those designs, or find them already run, and tell the book if any is not as published.
+
+    `part` names the one of `PARTS` that they stand for, so that passages can rest on it alone.
+    """
     phases = []
     for design in load_designs(*patterns, seed=seed):
         out = results_folder() / result_key(design.hashes())[:16]
         runner.run([design], out)
         phases.append(Phase(out / design.config.phase))
-    changed = [phase.config.phase for phase in phases if not phase.published]
-    glue_run_status(not changed, f"The settings of {', '.join(changed)} differ from the study's.")
+    changed = {phase.config.phase for phase in phases if not phase.published}
+    if part:
+        changed |= {phase.config.phase for phase in phases} ^ set(
+            fnmatch.filter(published_digests(), PARTS[part])
+        )
+    reason = f"The settings of {', '.join(sorted(changed))} differ from the study's."
+    glue_run_status(not changed, reason, STUDY, *[part] if part else [])
     return Results(phases)
 
 

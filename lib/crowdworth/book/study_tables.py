@@ -60,6 +60,13 @@ def gate_table(cell: Cell, digits: int) -> pd.DataFrame:
     return pd.DataFrame(rows or [{"Gate": "none declared"}])
 
 
+def gates_passed(passed: pd.Series) -> str:
+    """How many, in words that can follow "they pass"."""
+    if len(passed) == 2:
+        return ["neither gate", "only one of the two gates", "both gates"][passed.sum()]
+    return f"{passed.sum()} of {len(passed)} gates"
+
+
 def glue_appendix(prefix: str, results: Results) -> None:
     """Export every cell's scores, contrasts and diagnostics as tables, and every fit as CSV."""
     methods, contrasts = results.table("methods"), results.table("contrasts")

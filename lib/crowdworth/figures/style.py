@@ -43,6 +43,11 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     return in_style
 
 
+def use_style() -> None:
+    """Make the house style Matplotlib's default, for figures that a notebook draws itself."""
+    mpl.rcParams.update(_SETTINGS | {"figure.figsize": (WIDTH, 3.2), "figure.constrained_layout.use": True})
+
+
 def canvas(height: float, width: float = WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 

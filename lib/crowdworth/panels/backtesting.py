@@ -49,6 +49,8 @@ class Backtest:
         If an outcome was too rare to judge by, a sentence saying so. The intervals' ends are then NaN.
     unlike_open : bool
         Whether the table's open questions differ from the resolved ones, so that it cannot speak for them.
+    conclusion : str
+        The verdicts on log loss, in a sentence or two.
     """
 
     scores: pd.DataFrame
@@ -60,7 +62,7 @@ class Backtest:
 
     @property
     def conclusion(self) -> str:
-        """The verdicts on log loss, in words that claim nothing of a method that was not tried."""
+        """It claims nothing of a method that was not tried."""
         if self.unlike_open:
             return (
                 "The open questions differ from the record, so the backtest cannot vouch for their forecasts."
@@ -96,9 +98,17 @@ def backtest(
 ) -> Backtest:
     """Score CrowdPool, the study's learners and the usual rules on questions that they were not fitted to.
 
-    `data` and `options` are as for `read_panel`. `methods` replaces CrowdPool's rivals. It is a list of
-    names, classes or instances, of pools or scikit-learn classifiers, or a mapping from labels to those.
-    A very large panel is sampled, and the design says so, unless `full` is true.
+    Parameters
+    ----------
+    data, options
+        As for `read_panel`.
+    methods : list or mapping, optional
+        Replaces CrowdPool's rivals: names, classes or instances, of pools or scikit-learn classifiers, or a
+        mapping from labels to those.
+    full : bool, default=False
+        Use all of a very large panel. Otherwise it is sampled, and the design says so.
+    progress : callable, optional
+        Called with the work done and the work in all.
     """
     pools = BACKTESTED if methods is None else contestants(methods)
     panel = read_panel(data, **options)

@@ -30,6 +30,16 @@ class Panel:
         What was assumed or could not be checked.
     counted : data frame
         The `line`, `question` and `forecaster` of the rows behind `forecasts`, as the table has them.
+    resolved, open : data frame
+        The rows of `questions` that have an outcome, and those that have none.
+    forecasters : index
+        The names, in the order of the columns of `table` and `history`.
+    n_resolved, n_open, n_forecasters : int
+        Their numbers. A question with options counts once.
+    has_options : bool
+        Whether any question has options.
+    plain_means : series
+        The mean probability on each of `questions`.
     """
 
     forecasts: pd.DataFrame
@@ -68,11 +78,10 @@ class Panel:
 
     @property
     def plain_means(self) -> pd.Series:
-        """The mean probability on each of `questions`."""
         return self.forecasts.groupby("question")["probability"].mean().reindex(self.questions.index)
 
     def table(self, questions: pd.Index) -> pd.DataFrame:
-        """Probabilities for these questions × all forecasters, with NaN for gaps."""
+        """Probabilities for these `questions` × all forecasters, with NaN for gaps."""
         return pd.DataFrame(self.sparse(questions).dense(), questions, self.forecasters, copy=False)
 
     def sparse(self, questions: pd.Index) -> SparseTable:

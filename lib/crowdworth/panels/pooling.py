@@ -71,6 +71,8 @@ class Pooled(Predicted):
         By date: the effective count, and each forecaster's weight, as of then. Empty without dates.
     quick : bool
         Whether the run was a quick one.
+    plain_means : series
+        The mean probability for each row of `probabilities`.
     """
 
     pool: CrowdPool
@@ -87,7 +89,6 @@ class Pooled(Predicted):
 
     @property
     def plain_means(self) -> pd.Series:
-        """The mean probability for each row of `probabilities`."""
         means = by_option(self.panel.open, logit(self.panel.plain_means[self.panel.open.index].to_numpy()))
         return expit(means.set_index("question")["log_odds"]).rename("probability")
 
@@ -97,8 +98,14 @@ def pool_crowd(
 ) -> Pooled:
     """Learn from a table's resolved questions, pool its open ones, and backtest the result.
 
-    `data` and `options` are as for `read_panel`. `quick` gives the same probabilities, without the backtest,
-    the count's interval, the groups' stability or their course over time.
+    Parameters
+    ----------
+    data, options
+        As for `read_panel`.
+    quick : bool, default=False
+        Give the same probabilities, without the backtest, the intervals or the course over time.
+    progress : callable, optional
+        Called with the work done and the work in all.
     """
     advance = progress or (lambda done, total: None)
     advance(0, 100)
@@ -145,7 +152,15 @@ def pool_crowd(
 
 
 def predict_crowd(model: CrowdPool | Path | str, data: Source, **options: Any) -> Predicted:
-    """Pool a table's open questions with a fitted or saved pool. Its resolved questions are left out."""
+    """Pool a table's open questions with an earlier pool. Its resolved questions are left out.
+
+    Parameters
+    ----------
+    model : CrowdPool or path
+        A pool that was fitted under forecasters' names, or the `model.json` of one.
+    data, options
+        As for `read_panel`.
+    """
     pool = model if isinstance(model, CrowdPool) else CrowdPool.load(model)
     if pool.log_odds or not hasattr(pool, "feature_names_in_"):
         raise InputError(

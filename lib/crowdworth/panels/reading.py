@@ -28,9 +28,16 @@ Source: TypeAlias = Panel | IntoFrame | Path | str
 
 
 def read_panel(source: Source, *, needs_outcomes: bool = True, **options: Any) -> Panel:
-    """Read a long or wide table from pandas, Polars or Arrow, or a CSV, TSV, gzipped, Excel or Parquet file.
+    """Read a long or wide table. One that cannot be read without guessing raises `InputError`.
 
-    `options` are those of `Options`. A table that cannot be read without guessing raises `InputError`.
+    Parameters
+    ----------
+    source : path, data frame or Panel
+        A file, or a table from pandas, Polars or Arrow.
+    needs_outcomes : bool, default=True
+        Whether to refuse a table that has no outcome column, but has others that might be it.
+    options
+        Those of `Options`.
     """
     if isinstance(source, Panel):
         if options:

@@ -34,10 +34,10 @@ class Pool(ClassifierMixin, BaseEstimator):
         self.log_odds = log_odds
 
     def _learn(self, forecasts: np.ndarray, outcomes: np.ndarray, events: np.ndarray | None) -> None:
-        """Set the fitted state from log odds (NaN for gaps) and 0/1 outcomes. Fixed rules have none."""
+        """Learn from `forecasts` (log odds, NaN for gaps), 0/1 `outcomes`, and `events` if there are any."""
 
     def _pool(self, forecasts: np.ndarray) -> np.ndarray:
-        """Pooled log odds. Columns past `n_features_in_` are forecasters whom `fit` never saw."""
+        """Log odds for each row of `forecasts`. Columns past `n_features_in_` are new since `fit`."""
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike, events: ArrayLike | None = None) -> Self:
@@ -74,12 +74,12 @@ class Pool(ClassifierMixin, BaseEstimator):
         return self._pool(self._as_log_odds(values))
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Probabilities of no and yes, of shape (n_questions, 2)."""
+        """Probabilities of no and yes for each row of `X`, of shape (n_questions, 2)."""
         pooled = self.decision_function(X)
         return expit(np.column_stack([-pooled, pooled]))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The likelier outcome of each question."""
+        """The likelier outcome of each row of `X`."""
         likelier = (self.decision_function(X) > 0).astype(int)
         return self.classes_[likelier]
 

@@ -48,7 +48,8 @@ class GeometricOdds(_Rule):
 class NeymanRoughgarden(_Rule):
     """The mean log odds, times a factor that grows from 1 toward √3 with the number who answered.
 
-    The factor is Neyman and Roughgarden's (arXiv:2111.03153). It learns nothing.
+    Neyman and Roughgarden (arXiv:2111.03153) derive the factor for real-valued forecasts under squared
+    loss. Using it on log odds is an adaptation, which their guarantee does not cover. It learns nothing.
     """
 
     def _combine(self, forecasts: np.ndarray) -> np.ndarray:

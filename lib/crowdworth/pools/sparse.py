@@ -97,7 +97,7 @@ class SparseTable:
 
     def column_sums(self, values: np.ndarray) -> np.ndarray:
         """Each forecaster's total."""
-        return self.matrix(values).T @ np.ones(self.height)
+        return np.bincount(self.columns, values, self.width).astype(float, copy=False)
 
     def medians(self) -> np.ndarray:
         """Each question's median; 0 where nobody answered."""
@@ -109,13 +109,10 @@ class SparseTable:
         return np.where(self.answered > 0, middle / 2, 0)
 
     def rows(self, chosen: np.ndarray | slice) -> Self:
-        part = self.matrix()[chosen]
-        return replace(
-            self,
-            values=part.data,
-            columns=part.indices.astype(int, copy=False),
-            starts=part.indptr.astype(int),
-        )
+        counts = self.answered[chosen]
+        starts = np.append(0, counts.cumsum())
+        at = np.repeat(self.starts[:-1][chosen] - starts[:-1], counts) + np.arange(starts[-1])
+        return replace(self, values=self.values.take(at), columns=self.columns.take(at), starts=starts)
 
     def in_parts(self, forecasts: int) -> Iterator[tuple[slice, Self]]:
         """Runs of rows with about so many forecasts each. Small parts stay in the processor's cache."""

@@ -45,9 +45,16 @@ def _is_ours(path: Path) -> bool:
 
 
 def write_results(result: Predicted, out: Path | str, source: str = "your table") -> list[Path]:
-    """Write what `pool_crowd` or `predict_crowd` returned. The report calls the input `source`.
+    """Write the files that the commands write, and return their paths.
 
-    Earlier results in `out` are replaced. Any other file in the way raises `InputError`.
+    Parameters
+    ----------
+    result : Pooled or Predicted
+        What `pool_crowd` or `predict_crowd` returned.
+    out : path
+        The folder. Earlier results there are replaced. Any other file in the way raises `InputError`.
+    source : str
+        What the report calls the input.
     """
     texts = {"pooled.csv": _csv(result.probabilities), "left-out.csv": _csv(result.panel.left_out)}
     if isinstance(result, Pooled):

@@ -1,15 +1,17 @@
 """Run stage 4. Every repetition has streams of its own, so the number of processes changes nothing."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.base import clone
 
 from crowdworth.errors import CheckFailed
 from crowdworth.parallel import results_in_order
+from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
 from crowdworth.robustness import worlds
@@ -33,15 +35,20 @@ COMPARED = (
 _REPETITIONS_IN_A_TASK = 10
 
 
-def regrets(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
-    """A row for each `world`, `train`, `repetition` and `method`, with its `regret` in nats."""
+def regrets(
+    config: Experiment, jobs: int | None = None, pools: Mapping[str, Pool] | None = None
+) -> pd.DataFrame:
+    """A row for each `world`, `train`, `repetition` and `method`, with its `regret` in nats.
+
+    The methods are the protocol's, unless `pools` names others.
+    """
     cells = [(world, train) for world in config.cells.values() for train in config.histories]
-    return gather(_score, config, cells, config.repetitions, jobs)
+    return gather(partial(_score, pools=pools or _named(COMPARED)), config, cells, config.repetitions, jobs)
 
 
 def control_regrets(config: Experiment, jobs: int | None = None) -> pd.DataFrame:
     """G1's longer run of the control, for its two methods. It starts with the repetitions of `regrets`."""
-    score, counts = partial(_score, methods=COMPARED[:2]), config.control_repetitions
+    score, counts = partial(_score, pools=_named(COMPARED[:2])), config.control_repetitions
     return pd.concat(
         gather(score, config, [(config.control, train)], counts.get(train, config.repetitions), jobs)
         for train in config.histories
@@ -59,16 +66,27 @@ def expected_regret(log_odds: np.ndarray, exact: np.ndarray) -> float:
     return float(np.mean(softplus(log_odds) - softplus(exact) - expit(exact) * (log_odds - exact)))
 
 
+def unfitted(pool: Pool, log_odds: bool = False) -> Pool:
+    fresh = clone(pool)
+    # Not `set_params`: a subclass's own constructor need not offer this one.
+    fresh.log_odds = log_odds
+    return fresh
+
+
+def _named(methods: Sequence[str]) -> dict[str, Pool]:
+    return {name: POOLS[name]() for name in methods}
+
+
 def _score(
-    config: Experiment, world: World, train: int, repetition: int, methods: Sequence[str] = COMPARED
+    config: Experiment, world: World, train: int, repetition: int, pools: Mapping[str, Pool]
 ) -> list[dict]:
     address = (config.seed, config.phase, world.name, train, repetition)
     past = worlds.history(world, train, np.random.default_rng(derive_seed(*address, "train")))
     test = worlds.future(world, config.test, np.random.default_rng(derive_seed(*address, "test")))
     exact, rows = worlds.posterior(world, test.signals), []
-    for name in methods:
+    for name, pool in pools.items():
         pooled = (
-            POOLS[name]().fit(past.forecasts, past.outcomes, past.events).decision_function(test.forecasts)
+            unfitted(pool).fit(past.forecasts, past.outcomes, past.events).decision_function(test.forecasts)
         )
         if not np.isfinite(pooled).all():
             raise CheckFailed(f"{name} gave no finite forecast in {world.name}, repetition {repetition}.")

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import nbformat
-from nbformat import NotebookNode
 
 from crowdworth.book.build.chapters import Chapter
 from crowdworth.book.build.execution import CONCURRENT_NOTEBOOKS, NotebookError, execute, run_concurrently
 from crowdworth.book.build.inputs import fingerprint
-from crowdworth.book.build.notebook_text import DEFAULTS_TAG, INJECTED_TAG, has_tag, parameterized
+from crowdworth.book.build.notebook_text import parameterized
+from crowdworth.book.build.pages import page_of
 from crowdworth.book.build.stored import REASON, lacks_data, stored_notebook
-from crowdworth.book.build.withholding import with_directives
 from crowdworth.book.exports import STATUS_FILE, STUDY
 
 
@@ -62,7 +61,7 @@ def lay_out(chapters: Sequence[Chapter], folder: Path) -> list[Path]:
     """Make `folder` hold the chapters' pages and exports and nothing else, and list its files."""
     contents: dict[Path, bytes] = {}
     for chapter in chapters:
-        contents[folder / chapter.notebook.name] = nbformat.writes(_page(chapter)).encode()
+        contents[folder / chapter.notebook.name] = nbformat.writes(page_of(chapter)).encode()
         for export in chapter.exports.glob("[!.]*"):
             target = folder / "glued" / export.name
             if target in contents:
@@ -76,15 +75,3 @@ def lay_out(chapters: Sequence[Chapter], folder: Path) -> list[Path]:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
     return list(contents)
-
-
-def _page(chapter: Chapter) -> NotebookNode:
-    notebook = nbformat.read(chapter.executed, as_version=4)
-    injected = any(has_tag(cell, INJECTED_TAG) for cell in notebook.cells)
-    for cell in notebook.cells:
-        if injected and has_tag(cell, DEFAULTS_TAG):
-            # The page shows the values that were used, not the defaults that they replaced.
-            cell.metadata.tags.append("remove-cell")
-        if cell.cell_type == "markdown":
-            cell.source = with_directives(cell)
-    return notebook

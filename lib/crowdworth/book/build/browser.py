@@ -1,14 +1,12 @@
-"""Open the built book in the machine's own Chromium."""
+"""Open the built book in the machine's own browser."""
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+NAMES = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
 TYPESET = "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready; }"
 
 
@@ -16,21 +14,18 @@ class BrowserError(Exception):
     """There is no browser, or no page for it to open."""
 
 
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    """The browser that $CHROMIUM names, or else the first on PATH."""
-    names = [chosen] if (chosen := os.environ.get("CHROMIUM")) else NAMES
+def launch(driver: Playwright, kind: str = "chromium") -> Browser:
+    """The browser that $CHROMIUM or $FIREFOX names, or else the first of its kind on PATH."""
+    names = [chosen] if (chosen := os.environ.get(kind.upper())) else NAMES[kind]
     executable = next(filter(None, map(shutil.which, names)), None)
     if executable is None:
         raise BrowserError(
-            f"Cannot find {' or '.join(names)}. Install Chromium, or set CHROMIUM to its path."
+            f"Cannot find {' or '.join(names)}. Install it, or set {kind.upper()} to its path."
         )
+    if kind == "firefox":
+        return driver.firefox.launch(executable_path=executable, channel="moz-firefox")
     flags = ["--disable-background-networking", "--disable-component-update"]
-    with (
-        sync_playwright() as driver,
-        driver.chromium.launch(executable_path=executable, args=flags) as browser,
-    ):
-        yield browser
+    return driver.chromium.launch(executable_path=executable, args=flags)
 
 
 def open_page(page: Page, file: Path) -> None:

@@ -10,7 +10,7 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
-from crowdworth.book.build import assembly, presentation, withholding
+from crowdworth.book.build import assembly, presentation, search, source, withholding
 from crowdworth.book.build.chapters import find_chapters
 from crowdworth.book.build.execution import NotebookError
 from crowdworth.book.build.inputs import files_digest
@@ -79,5 +79,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-resolved", presentation.use_minus_signs)
     app.connect("html-page-context", withholding.add_banner)
     app.connect("html-page-context", presentation.drop_thebe)
+    app.connect("builder-inited", search.replace_search)
+    app.connect("html-page-context", search.write_passages)
+    app.connect("html-collect-pages", search.search_page)
+    app.connect("build-finished", source.offer_downloads)
     app.connect("build-finished", record_success)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

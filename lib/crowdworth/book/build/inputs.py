@@ -13,7 +13,7 @@ from crowdworth.book.build.notebook_text import source_digest
 def fingerprint(root: Path, notebook: NotebookNode) -> str:
     """A hash that changes whenever `notebook` may need executing again."""
     found = [root / "requirements.txt", *(root / "lib").rglob("*"), *(root / "configs").rglob("*")]
-    inputs = [path for path in found if path.is_file() and not _is_litter(path.relative_to(root))]
+    inputs = [path for path in found if path.is_file() and not is_litter(path.relative_to(root))]
     return source_digest(notebook) + files_digest(inputs, root)
 
 
@@ -22,6 +22,6 @@ def files_digest(files: Iterable[Path], root: Path) -> str:
     return sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
 
 
-def _is_litter(path: Path) -> bool:
+def is_litter(path: Path) -> bool:
     """Caches, and what editors leave beside a file."""
     return any(part.startswith((".", "#", "__pycache__")) or part.endswith("~") for part in path.parts)

@@ -1,5 +1,6 @@
 """Read a notebook from whichever file of its pair was edited, and inject its parameters."""
 
+import ast
 import json
 from hashlib import sha256
 from typing import Any
@@ -9,13 +10,21 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 from papermill.parameterize import parameterize_notebook
+from papermill.translators import PythonTranslator
 
 from crowdworth.book.build.chapters import Chapter
 
 DEFAULTS_TAG = "parameters"
 INJECTED_TAG = "injected-parameters"
+SOLUTION_TAG = "solution"
 SYNCED_DIGEST = "synced_digest"
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
+_FOLDS_IN_JUPYTER = {
+    SOLUTION_TAG: ["source_hidden", "outputs_hidden"],
+    "remove-cell": ["source_hidden", "outputs_hidden"],
+    "remove-input": ["source_hidden"],
+    "hide-input": ["source_hidden"],
+}
 
 
 def has_tag(cell: NotebookNode, tag: str) -> bool:
@@ -24,11 +33,7 @@ def has_tag(cell: NotebookNode, tag: str) -> bool:
 
 def source_digest(notebook: NotebookNode) -> str:
     """Hash what an author writes: equal for the two files of a pair that is in sync."""
-    cells = [
-        (cell.cell_type, cell.source.strip(), cell.metadata.get("tags", []))
-        for cell in notebook.cells
-        if not has_tag(cell, INJECTED_TAG)
-    ]
+    cells = [(cell.cell_type, cell.source.strip(), cell.metadata.get("tags", [])) for cell in notebook.cells]
     return sha256(json.dumps(cells).encode()).hexdigest()
 
 
@@ -55,19 +60,37 @@ def read_parameters(chapter: Chapter) -> dict[str, Any]:
     return parameters
 
 
+def values_in(cell: NotebookNode) -> dict[str, Any]:
+    """What a `parameters` cell assigns."""
+    assignments = [line for line in ast.parse(cell.source).body if isinstance(line, ast.Assign)]
+    return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in assignments}
+
+
+def to_commit(chapter: Chapter) -> NotebookNode:
+    """The notebook with its file's values in the `parameters` cell. A second cell would undo a reader's."""
+    notebook, parameters = _unexecuted(chapter), read_parameters(chapter)
+    for cell in notebook.cells:
+        if has_tag(cell, DEFAULTS_TAG) and (values := values_in(cell) | parameters) != values_in(cell):
+            cell.source = "\n".join(f"{key} = {PythonTranslator.translate(values[key])}" for key in values)
+    return without_run_details(notebook)
+
+
 def parameterized(chapter: Chapter) -> NotebookNode:
-    """The notebook as it is to be executed: no outputs, and the parameters of its file in `configs/`."""
-    cells = [cell for cell in read_source(chapter).cells if not has_tag(cell, INJECTED_TAG)]
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNELSPEC, "papermill": {}})
-    for cell in cells:
-        cell.metadata.setdefault("tags", [])  # papermill expects the key.
+    """The notebook as the build executes it, with the parameters of its file in `configs/` injected."""
+    notebook = _unexecuted(chapter)
     if parameters := read_parameters(chapter):
         comment = f"Set in {chapter.parameter_file.relative_to(chapter.root).as_posix()}"
         notebook = parameterize_notebook(notebook, parameters, comment=comment)
-    for cell in notebook.cells:
+    return without_run_details(notebook)
+
+
+def _unexecuted(chapter: Chapter) -> NotebookNode:
+    cells = read_source(chapter).cells
+    for cell in cells:
+        cell.metadata.setdefault("tags", [])  # papermill expects the key.
         if cell.cell_type == "code":
             cell.update(outputs=[], execution_count=None)
-    return without_run_details(notebook)
+    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNELSPEC, "papermill": {}})
 
 
 def without_run_details(notebook: NotebookNode) -> NotebookNode:
@@ -75,6 +98,7 @@ def without_run_details(notebook: NotebookNode) -> NotebookNode:
     notebook.metadata = nbformat.from_dict(
         {
             "jupytext": {
+                "cell_metadata_filter": "tags,-all",
                 "formats": "ipynb,py:percent",
                 "notebook_metadata_filter": "-jupytext.text_representation",
             },
@@ -84,7 +108,10 @@ def without_run_details(notebook: NotebookNode) -> NotebookNode:
     )
     ids: set[str] = set()
     for cell in notebook.cells:
-        cell.metadata = {key: cell.metadata[key] for key in ("tags", "mystnb") if cell.metadata.get(key)}
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = {"tags": tags} if tags else {}
+        if folds := [_FOLDS_IN_JUPYTER[tag] for tag in tags if tag in _FOLDS_IN_JUPYTER]:
+            cell.metadata["jupyter"] = dict.fromkeys(folds[0], True)
         # An id made from the source survives the insertion of other cells.
         cell.id = sha256(cell.source.encode()).hexdigest()[:8]
         while cell.id in ids:

@@ -11,13 +11,13 @@ import typer
 
 from crowdworth.book.build.chapters import Chapter, find_chapters
 from crowdworth.book.build.execution import NotebookError, execute, run_concurrently
-from crowdworth.book.build.notebook_text import SYNCED_DIGEST, parameterized, source_digest
+from crowdworth.book.build.notebook_text import SYNCED_DIGEST, source_digest, to_commit
 from crowdworth.book.build.stored import REASON, lacks_data
 
 
 def refresh_pair(chapter: Chapter) -> None:
     # The script is written before the execution, so that an edit made meanwhile is not lost.
-    jupytext.write(parameterized(chapter), chapter.script, fmt="py:percent")
+    jupytext.write(to_commit(chapter), chapter.script, fmt="py:percent")
     # papermill writes each parameter on one line, however long. A syntax error is left to the kernel.
     subprocess.run([sys.executable, "-m", "ruff", "format", "--silent", chapter.script], check=False)
     notebook = execute(chapter, jupytext.read(chapter.script, fmt="py:percent"))

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import yaml
-from playwright.sync_api import Page
+from playwright.sync_api import Page, sync_playwright
 
-from crowdworth.book.build.browser import BrowserError, chromium, open_page
+from crowdworth.book.build.browser import BrowserError, launch, open_page
 
 STAND_ALONE = """({title, byline}) => {
     const heading = document.querySelector("article h1");
@@ -48,7 +48,7 @@ def print_article(page: Page, root: Path, target: Path) -> None:
 def main() -> None:
     target = Path("_build/article.pdf")
     try:
-        with chromium() as browser:
+        with sync_playwright() as driver, launch(driver) as browser:
             print_article(browser.new_page(), Path(), target)
     except BrowserError as error:
         raise SystemExit(str(error)) from None

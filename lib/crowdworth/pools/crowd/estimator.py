@@ -70,6 +70,8 @@ class CrowdPool(Pool):
         It is empty after `load`.
     note_ : str
         Says so if there was too little to learn from; otherwise empty.
+    classes_, n_features_in_, feature_names_in_
+        As in scikit-learn: the two outcomes, the number of forecasters, and their names if `X` had any.
     """
 
     def fit(
@@ -111,7 +113,7 @@ class CrowdPool(Pool):
         return self._fitted_to(classes, table.width, names)
 
     def decision_function(self, X: ArrayLike | SparseTable) -> np.ndarray:
-        """Pooled log odds, of shape (n_questions,). Each row is pooled by itself.
+        """Pooled log odds, of shape (n_questions,). Each row of `X` is pooled by itself.
 
         A data frame's columns are matched by name: an absent forecaster is a gap, and a new one is
         pooled, with a warning, as someone with no history.
@@ -120,7 +122,7 @@ class CrowdPool(Pool):
         return self.model_.log_odds(table)
 
     def guarded(self, X: ArrayLike | SparseTable) -> Guarded:
-        """Pool a set of open questions, withholding what was learned if they do not look like the record.
+        """Pool the open questions `X`, withholding what was learned if they do not look like the record.
 
         The commands and the table functions pool this way.
         """
@@ -129,7 +131,7 @@ class CrowdPool(Pool):
         return guarded._replace(changes=self._relabelled(guarded.changes))
 
     def effective_counts(self, X: ArrayLike | SparseTable) -> np.ndarray:
-        """The effective number of independent forecasts among those who answered each question."""
+        """The effective number of independent forecasts among those who answered each row of `X`."""
         table = self._asked(X)
         return self.model_.count.counts(self.model_.heard(table))
 
@@ -144,7 +146,19 @@ class CrowdPool(Pool):
         seed: int = 0,
         **as_in_fit: Any,
     ) -> Resampled:
-        """An interval for `n_effective_`, and each group's stability. Give it the data that `fit` had."""
+        """An interval for `n_effective_`, and each group's stability, as a `Resampled`.
+
+        Parameters
+        ----------
+        X, y, events, as_in_fit
+            What `fit` was given, with its `times`, `sample_weight` and `unresolved`.
+        resamples : int, default=100
+            How many random halves of the events to count.
+        level : float, default=0.9
+            The interval's coverage.
+        seed : int, default=0
+            Decides the halves.
+        """
         if resamples < 2 or not 0 < level < 1:
             raise ValueError("resamples must be at least 2, and level between 0 and 1.")
         history = self._history(X, y, events, **as_in_fit)
@@ -161,7 +175,12 @@ class CrowdPool(Pool):
     ) -> np.ndarray:
         """The correlations that chose `groups_`; NaN for a pair who share too few questions.
 
-        Give it the data that `fit` had. `among` picks forecasters by position.
+        Parameters
+        ----------
+        X, y, events, as_in_fit
+            What `fit` was given, with its `times`, `sample_weight` and `unresolved`.
+        among : array of int, optional
+            The positions of the forecasters to include; by default, all.
         """
         history, labels = self._history(X, y, events, **as_in_fit), self.model_.voices.labels
         voices, at = np.unique(labels if among is None else labels[np.asarray(among)], return_inverse=True)
@@ -177,12 +196,12 @@ class CrowdPool(Pool):
         return SavedPool.of(self.model_, self.log_odds, self.classes_, names).model_dump_json() + "\n"
 
     def save(self, path: Path | str) -> None:
-        """Write the fitted pool to a JSON file."""
+        """Write the fitted pool to the JSON file at `path`."""
         write_whole(Path(path), self.to_json())
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        """Read a pool that `save` wrote. Nothing in the file is executed."""
+        """Read a pool that `save` wrote to `path`. Nothing in the file is executed."""
         saved = read_saved(Path(path))
         pool, names = cls(log_odds=saved.log_odds), saved.forecasters.name
         pool._adopt(saved.model())

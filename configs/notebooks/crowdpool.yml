@@ -1,0 +1,2 @@
+resolved: 100
+seed: 0

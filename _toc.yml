@@ -26,6 +26,7 @@ parts:
     chapters:
       - file: manual/start
       - file: manual/files
+      - file: manual/recipes
       - file: manual/commands
       - file: manual/results
       - file: manual/api

@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from crowdworth import InputError, read_panel
+from crowdworth import InputError, read_panel, tables
 from crowdworth.panels import reading
-from crowdworth.tables import formats, layout
 
 CLEAN = Path(__file__).parent / "data/inputs/clean.csv"
 HEAD = "question,forecaster,probability,outcome\n"
@@ -235,10 +234,10 @@ def test_each_row_left_out_has_its_reason(read):
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
-        (formats, "MOST_BYTES", 5000),
-        (formats, "MOST_ROWS", 99),
-        (formats, "MOST_CELLS", 99),
-        (layout, "MOST_ROWS", 99),
+        (tables.settings, "MOST_BYTES", 5000),
+        (tables.text, "MOST_ROWS", 99),
+        (tables.header, "MOST_CELLS", 99),
+        (tables.stacking, "MOST_ROWS", 99),
         (reading, "MOST_FORECASTERS", 4),
     ],
 )

@@ -11,8 +11,8 @@ from crowdworth.errors import InputError
 from crowdworth.panels.cut_off import far_too_late
 from crowdworth.tables.dates import COLUMNS as TIMES
 from crowdworth.tables.dates import times
-from crowdworth.tables.layout import UNREAD
-from crowdworth.tables.values import refuse
+from crowdworth.tables.refusals import TableError, listed, refuse
+from crowdworth.tables.stacking import UNREAD
 
 _BY_LUCK, _STANDARD_ERRORS = 0.001, 3.1  # the same doubt, as a chance and on the normal scale
 
@@ -40,7 +40,40 @@ def copies_of_outcome(forecasts: pd.DataFrame, several: ArrayLike) -> list[str]:
     return list(copies) if len(copies) < len(everyone) else []
 
 
-def looks_reversed(forecasts: pd.DataFrame, questions: pd.DataFrame) -> bool:
+def doubts_about(forecasts: pd.DataFrame, questions: pd.DataFrame) -> list[str]:
+    """Notes on what was read as given, but may be a slip."""
+    notes = []
+    if _looks_reversed(forecasts, questions):
+        notes.append(
+            "The forecasts look like chances of no: they are lower when the outcome is yes. Check the "
+            "outcomes and the forecasts; the pooled probability is that of outcome 1."
+        )
+    if small := _on_a_smaller_scale(forecasts):
+        notes.append(f"Far below the others on every question, so perhaps on another scale: {listed(small)}.")
+    for kind, given in (("forecasters", forecasts["forecaster"]), ("questions", questions["asked"])):
+        labels = given.drop_duplicates()
+        plain = labels.str.normalize("NFKC").str.lower().str.rstrip(".")
+        alike = plain.str.replace(r"(^| )0*(\d+)(\.0+)?( |$)", r"\1\2\4", regex=True).duplicated(keep=False)
+        if alike.any():
+            notes.append(
+                f"These {kind} differ only in case or form, and are kept apart: {listed(labels[alike])}."
+            )
+    return notes
+
+
+def _on_a_smaller_scale(forecasts: pd.DataFrame) -> list[str]:
+    """As when one forecaster's marks out of ten were read as percentages."""
+    crowd = forecasts.groupby("question", sort=False)["probability"].transform("median")
+    each = forecasts.assign(crowd=crowd).groupby("forecaster", sort=False)
+    found = each.agg(top=("probability", "max"), usual=("crowd", "mean"), count=("crowd", "size"))
+    return list(
+        found.index[
+            found["top"].between(1e-9, 0.1) & (found["usual"] > 3 * found["top"]) & (found["count"] >= 10)
+        ]
+    )
+
+
+def _looks_reversed(forecasts: pd.DataFrame, questions: pd.DataFrame) -> bool:
     """Whether, beyond reasonable doubt, the crowd says less when the answer is yes."""
     pairs = questions.assign(said=forecasts.groupby("question")["probability"].mean())
     pairs = pairs.dropna(subset="outcome").drop_duplicates("asked")
@@ -68,7 +101,12 @@ def refuse_unread_times(forecasts: pd.DataFrame, day_first: bool | None) -> None
             refuse(
                 rows,
                 (late & rows["outcome"].notna()) | rows.index.isin(far_too_late(rows)),
-                f"by {made!r} and {ended!r}, this forecast was made after or just before resolution. If "
-                f"those are its times, pass --forecast-at {made!r} --resolved-at {ended!r}. If one is "
-                "something else, pass --ignore and its name.",
+                TableError(
+                    f"by {made!r} and {ended!r}, this forecast was made after or just before resolution. If "
+                    f"those are its times, pass --forecast-at {made!r} --resolved-at {ended!r}. If one is "
+                    "something else, pass --ignore and its name.",
+                    columns={
+                        role: name for role, name in zip(TIMES, (made, ended), strict=True) if name in unread
+                    },
+                ),
             )

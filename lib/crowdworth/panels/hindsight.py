@@ -3,26 +3,35 @@
 import pandas as pd
 
 from crowdworth.panels.cut_off import deadlines, far_too_late, in_words
-from crowdworth.tables.values import NEEDS_OPTIONS, refuse
+from crowdworth.panels.options import Options
+from crowdworth.tables.refusals import RepeatedError, line_of, refuse
+from crowdworth.tables.values import NEEDS_OPTIONS
 
 _PAIR = ["question", "forecaster", "option"]  # a later row with the same of these is an update
 
 
 def reasons_to_leave_out(
-    rows: pd.DataFrame, blanks: pd.DataFrame | None, lead: str | None
+    rows: pd.DataFrame, blanks: pd.DataFrame | None, options: Options
 ) -> tuple[pd.Series, list[str]]:
     """A reason for each row, empty if it counts, and notes for the user. Every row holds a forecast.
 
     `blanks` are a long table's rows with no forecast, and None for a wide table.
     """
     rows = rows.assign(pair=rows.groupby(_PAIR, sort=False).ngroup())
-    reasons = pd.Series("", rows.index, dtype=object)
+    reasons, kept = pd.Series("", rows.index, dtype=object), rows
 
     def leave_out(wrong: pd.Series, reason: str) -> pd.DataFrame:
-        reasons[wrong.index[wrong]] = reason
-        return rows[reasons == ""]
+        nonlocal kept
+        if wrong.any():
+            reasons[wrong.index[wrong]] = reason
+            kept = rows[reasons == ""]
+        return kept
 
-    kept = leave_out(rows.duplicated(["pair", "probability", "forecast_at"]), "duplicate")
+    # Samples of one model may well be equal, and none replaces another.
+    updates, lead = not options.repeats, options.lead
+    repeats = updates and rows["pair"].duplicated().any()
+    if repeats:
+        leave_out(rows.duplicated(["pair", "probability", "forecast_at"]), "duplicate")
     resolved = kept[kept["outcome"].notna()]
     made, ended = resolved["forecast_at"], resolved["resolved_at"]
     # A date alone may mean any hour of that day.
@@ -31,23 +40,28 @@ def reasons_to_leave_out(
     leave_out(made >= ended, "made at or after resolution")
     # Among dated forecasts, an undated one might have been made at any time.
     dated = resolved["forecast_at"].notna()
-    kept = leave_out(~dated & resolved["resolved_at"].notna() & dated.any(), "undated on a resolved question")
-    _refuse_conflicts(kept[kept["forecast_at"].isna().groupby(kept["pair"]).transform("any")])
+    leave_out(~dated & resolved["resolved_at"].notna() & dated.any(), "undated on a resolved question")
+    if repeats:
+        _refuse_conflicts(kept[kept["forecast_at"].isna().groupby(kept["pair"]).transform("any")])
 
     ends, notes = ended.groupby(resolved["question"]).first() - pd.Timedelta(1, "us"), []
-    if lead is not None or ((_is_updated(kept) | _is_changed_vote(kept)) & kept["outcome"].notna()).any():
+    has_updates = updates and ((_is_updated(kept) | _is_changed_vote(kept)) & kept["outcome"].notna()).any()
+    if lead is not None or has_updates:
         ends, note = deadlines(kept, lead)
-        kept = leave_out(_is_after(kept, ends), "after the cut-off")
+        leave_out(_is_after(kept, ends), "after the cut-off")
         notes.append(note)
     elif dated.any() and len(late := kept.loc[far_too_late(kept)]):
-        kept = leave_out(pd.Series(True, late.index), "after the cut-off")
+        leave_out(pd.Series(True, late.index), "after the cut-off")
         notes.append(_cut_note(late))
-    updated = _is_updated(kept)
-    if blanks is not None:
-        leave_out(_is_before(kept, blanks[~_is_after(blanks, ends)]), "withdrawn")
-    elif updated.any():
-        leave_out(_dropped_from_last_row(kept, updated), "withdrawn")
-    _refuse_conflicts(leave_out(updated, "superseded"))
+    if updates:
+        updated = _is_updated(kept)
+        if blanks is not None:
+            leave_out(_is_before(kept, blanks[~_is_after(blanks, ends)]), "withdrawn")
+        elif updated.any():
+            leave_out(_dropped_from_last_row(kept, updated), "withdrawn")
+        _refuse_conflicts(leave_out(updated, "superseded"))
+    else:
+        notes.append(f"Averaged {len(kept):,} samples into {kept['pair'].nunique():,} forecasts.")
     unchecked = resolved["question"][resolved["resolved_at"].isna() | ~dated.any()].nunique()
     if unchecked:
         notes.append(
@@ -55,6 +69,19 @@ def reasons_to_leave_out(
             "for lack of forecast_at or resolved_at."
         )
     return reasons, notes
+
+
+def averaged(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each forecaster's samples of a question or option, dated by the latest."""
+    answer, pair = (rows.groupby(keys, sort=False).ngroup() for keys in (_PAIR[:2], _PAIR))
+    by_pair, by_answer = (rows["probability"].groupby(each) for each in (pair, answer))
+    # A sample may name only the option that it votes for, so the votes' total can count more than any option.
+    samples = (
+        by_pair.transform("size").groupby(answer).transform("max").clip(lower=by_answer.transform("sum"))
+    )
+    means = (by_pair.transform("sum") / samples).round(12)
+    latest = rows["forecast_at"].groupby(answer).transform("max")
+    return rows.assign(probability=means, forecast_at=latest)[~pair.duplicated()]
 
 
 def _is_updated(rows: pd.DataFrame) -> pd.Series:
@@ -98,12 +125,14 @@ def _cut_note(late: pd.DataFrame) -> str:
 
 
 def _refuse_conflicts(rows: pd.DataFrame) -> None:
-    def cause(row: pd.Series) -> str:
+    def cause(row: pd.Series) -> RepeatedError:
         first = rows[rows["pair"] == row["pair"]].iloc[0]
-        return (
-            f"{row['forecaster']!r:.60} has two forecasts, on lines {first['line']} and {row['line']}, and "
-            "no times say which is later. Remove one, or date them in a forecast_at column "
-            f"(--forecast-at NAME). {NEEDS_OPTIONS * (not row['option'])}"
-        ).strip()
+        return RepeatedError(
+            f"{row['forecaster']!r:.60} has two forecasts, on lines {line_of(first, row)} and "
+            f"{row['line']}, and no times say which is later. Remove one; or date them (--forecast-at "
+            "NAME); or if they are samples, pass --repeats mean; or if another column tells their "
+            "questions apart, give "
+            "--question twice." + f" {NEEDS_OPTIONS}" * (not row["option"])
+        )
 
     refuse(rows, rows["pair"].duplicated(), cause)

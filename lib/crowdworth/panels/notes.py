@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from crowdworth.panels.panel import Panel, listed
+from crowdworth.panels.panel import Panel
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.crowd import Change, CrowdPool, Guarded
+from crowdworth.tables.refusals import listed
 
 # For each trait, what a fall and a rise look like.
 _CROWD = {

@@ -9,7 +9,9 @@ from crowdworth.tables.values import VOTES
 _ROUNDING = 0.03  # how far from 1 whole percentages may add up
 
 
-def completed(counted: pd.DataFrame, offered: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, list[str]]:
+def completed(
+    counted: pd.DataFrame, offered: pd.DataFrame, odds: bool
+) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """Each forecaster's numbers on a question, made to cover its options and sum to 1.
 
     Also the reason for each row that this leaves out, and notes. `offered` has the questions with several.
@@ -40,7 +42,9 @@ def completed(counted: pd.DataFrame, offered: pd.DataFrame) -> tuple[pd.DataFram
     full = full.merge(rows[["option"]].assign(answer=answer, probability=said / whole), how="left")
     full["probability"] = full["probability"].fillna(full["rest"]).round(12)
     counts = {
-        "Scaled to sum to 1 over the options": (first & ((whole - 1).abs() > _ROUNDING)).sum(),
+        "Margin removed from the odds" if odds else "Scaled to sum to 1 over the options": (
+            first & ((whole - 1).abs() > _ROUNDING)
+        ).sum(),
         "Omitted options share what the listed ones leave": (first & (omitted > 0)).sum(),
     }
     notes = [f"{what}: {count:,} answer{'s' * int(count > 1)}." for what, count in counts.items() if count]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crowdworth.errors import InputError
 from crowdworth.tables.settings import ReadingOptions
 
 
@@ -13,6 +14,14 @@ class Options(ReadingOptions):
     ----------
     lead : str, optional
         Learn from forecasts made at least this long before resolution, such as "7d" or "12h".
+    repeats : "mean", optional
+        Average a forecaster's several forecasts on a question, as samples, instead of taking the latest.
     """
 
     lead: str | None = None
+    repeats: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.repeats not in (None, "mean"):
+            raise InputError(f"--repeats can only be mean, not {self.repeats!r}.")

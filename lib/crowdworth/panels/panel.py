@@ -9,8 +9,6 @@ import pandas as pd
 
 from crowdworth.pools.sparse import SparseTable
 
-LEFT_OUT = ["line", "question", "forecaster", "reason"]
-
 
 @dataclass(frozen=True)
 class Panel:
@@ -25,7 +23,8 @@ class Panel:
         Each is a yes-or-no question, on the `option` of the question `asked`. One with three or more options
         has a row for each; one with two has a single row, which names the `other`.
     left_out : data frame
-        The `line`, `question`, `forecaster` and `reason` of every other row.
+        The `line`, `question`, `forecaster` and `reason` of every other row. With several files, this and
+        the other tables of rows also have a `file`.
     notes : list of str
         What was assumed or could not be checked.
     counted : data frame
@@ -124,9 +123,3 @@ class Panel:
             forecasts=forecasts,
             questions=self.questions[self.questions.index.isin(forecasts["question"].unique())],
         )
-
-
-def listed(names: Any, most: int = 5) -> str:
-    """The first few names, for a sentence."""
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

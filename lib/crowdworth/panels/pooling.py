@@ -15,13 +15,14 @@ from crowdworth.panels.fitted import fitted, over_time, pooled
 from crowdworth.panels.forecasters import DIGITS, error_correlations, forecaster_table
 from crowdworth.panels.notes import change_notes, differs_from_record, pooling_notes
 from crowdworth.panels.option_rows import by_option
-from crowdworth.panels.panel import Panel, listed
+from crowdworth.panels.panel import Panel
 from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import NewForecasterWarning
 from crowdworth.pools.crowd import CrowdPool, Guarded
+from crowdworth.tables.refusals import listed
 
 _HALVES = 40
 
@@ -174,7 +175,8 @@ def predict_crowd(model: CrowdPool | Path | str, data: Source, **options: Any) -
         )
     done = whole.counted["question"].isin(whole.resolved["asked"].unique())
     resolved = whole.counted[done].assign(reason="already resolved")
-    left_out = pd.concat([whole.left_out, resolved]).sort_values("line", kind="stable", ignore_index=True)
+    left_out = pd.concat([whole.left_out, resolved])
+    left_out = left_out.sort_values(list(left_out.filter(["file", "line"])), kind="stable", ignore_index=True)
     panel = replace(
         whole,
         forecasts=whole.forecasts[is_open],

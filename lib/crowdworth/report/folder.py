@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,7 @@ from crowdworth.panels.pooling import Pooled, Predicted
 # How each file starts, in this release and earlier ones. One that starts otherwise is the user's.
 _OPENINGS = {
     "pooled.csv": r"question,(option,)?probability,n_forecasters,n_effective\n",
-    "left-out.csv": r"line,question,forecaster,reason\n",
+    "left-out.csv": r"line,question,forecaster,reason(,file)?\n",
     "forecasters.csv": r"forecaster,group,group_size,stability,weight,resolved,open,log_loss,note[,\n]",
     "model.json": r"\{format:crowdworth-model,",
     "report.html": r"(?s)<!doctype html>.*<title>Crowd report: ",
@@ -25,11 +25,11 @@ PREDICTED = FILES[:2]
 _FORMULA = r"^(?![-+]?\d+(?:\.\d+)?$)([-=+@\t\r])"
 
 
-def check_destination(out: Path, names: Iterable[str], source: Path | None = None) -> None:
+def check_destination(out: Path, names: Iterable[str], sources: Sequence[Path] = ()) -> None:
     """Refuse a folder where these files cannot go, or would replace the input or a user's own."""
     require_folder(out)
     for path in (out / name for name in names):
-        if source and path.exists() and source.exists() and path.samefile(source):
+        if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise InputError(f"--out: writing {path} would replace the input. Choose another folder.")
         if path.is_symlink() or (path.exists() and not _is_ours(path)):
             raise InputError(
@@ -69,10 +69,12 @@ def write_results(result: Predicted, out: Path | str, source: str = "your table"
 
 
 def _csv(table: pd.DataFrame) -> str:
-    names = table.columns.intersection(["question", "option", "forecaster"])
+    names = table.columns.intersection(["question", "option", "forecaster", "file"])
     inert = {name: table[name].astype("str").str.replace(_FORMULA, r"'\1", regex=True) for name in names}
     # A lone carriage return ends a row for readers, but the writer does not always quote it.
     has_return = any(column.str.contains("\r").any() for column in inert.values())
-    return table.assign(**inert).to_csv(
+    text = table.assign(**inert).to_csv(
         index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
     )
+    # Without the mark, Excel would garble accents. Plain ASCII needs none, and suits more programs so.
+    return text if text.isascii() else "\ufeff" + text

@@ -5,9 +5,10 @@ from math import isnan
 import pandas as pd
 
 from crowdworth.panels.backtesting import Backtest
-from crowdworth.panels.panel import Panel, listed
+from crowdworth.panels.panel import Panel
 from crowdworth.panels.pooling import Pooled, Predicted
 from crowdworth.report.printing import STEADY, WITHOUT_OUTCOMES, percent
+from crowdworth.tables.refusals import listed
 
 _GROUPS_SHOWN, _QUESTIONS_SHOWN = 5, 5
 

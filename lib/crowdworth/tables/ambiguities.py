@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from crowdworth.errors import InputError
-from crowdworth.tables.values import TOTALS, UNSAVED, as_text, looks_numeric, refuse
+from crowdworth.tables.refusals import TableError, refuse
+from crowdworth.tables.values import TOTALS, UNSAVED, as_text, looks_numeric
 
 
 def refuse_unread_options(rows: pd.DataFrame, cells: pd.Series, name: str) -> None:
@@ -12,10 +12,14 @@ def refuse_unread_options(rows: pd.DataFrame, cells: pd.Series, name: str) -> No
     refuse(
         rows,
         rows["option"] != rows.groupby(["question", "forecaster"])["option"].transform("first"),
-        lambda row: (
-            f"{row['option']!r:.40} is its second {name!r}. If these are the question's options, pass "
-            f"--option {name!r}; if not, --ignore {name!r}."
-        ),
+        lambda row: unread_options(f"{row['option']!r:.40} is its second {name!r}", name),
+    )
+
+
+def unread_options(sign: str, name: str) -> TableError:
+    return TableError(
+        f"{sign}. If these are the question's options, pass --option {name!r}; if not, --ignore {name!r}.",
+        columns={"option": name},
     )
 
 
@@ -31,22 +35,6 @@ def refuse_unsaved(rows: pd.DataFrame) -> None:
             "save it, which stores the values."
         ),
     )
-
-
-def refuse_long(rows: pd.DataFrame, notes: list[str], numeric_columns: int, lack: InputError) -> None:
-    """A long table under other names has repeated questions, and a text column that tells them apart."""
-    lines = rows.drop_duplicates("line")
-    if not lines["question"].duplicated().any():
-        return
-    for name in notes:
-        labels = rows[rows["forecaster"] == name]
-        varies = labels.groupby("question")["probability"].nunique().gt(1).mean() > 0.5
-        recurs = labels["probability"].duplicated().mean() >= 0.5
-        if numeric_columns <= 1 or (len(labels) == len(lines) and varies and recurs):
-            raise InputError(
-                f"{lack} Questions repeat, as in a long table, which "
-                f"needs --probability NAME too. If it is wide, pass --ignore {name!r}."
-            )
 
 
 def refuse_unnamed(header: list[str], chunk: pd.DataFrame, rows: pd.DataFrame) -> None:

@@ -5,7 +5,8 @@ import warnings
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.tables.values import BLANKS, by_value, refuse
+from crowdworth.tables.refusals import TableError, refuse
+from crowdworth.tables.values import BLANKS, by_value
 
 COLUMNS = ["forecast_at", "resolved_at"]
 _UTC = "datetime64[us, UTC]"
@@ -18,13 +19,11 @@ _COUNTS = {r"[2-7]\d{4}([.,]\d+)?": (86_400, -25_569), r"\d{9,10}([.,]\d+)?": (1
 def times(rows: pd.DataFrame, day_first: bool | None) -> pd.DataFrame:
     """Both time columns. A time without a zone is UTC, and a blank is NaT."""
     day_first = _day_first(rows) if day_first is None else day_first
-    parsed = pd.DataFrame(
-        {name: by_value(rows[name], lambda texts: _parse(texts, day_first)) for name in COLUMNS}
-    )
+    parsed = pd.DataFrame({name: _parse(rows[name], day_first) for name in COLUMNS})
     for name in COLUMNS:
         refuse(
-            rows,
-            parsed[name].isna() & ~rows[name].str.lower().isin(BLANKS),
+            rows[parsed[name].isna()],
+            ~rows[name][parsed[name].isna()].str.lower().isin(BLANKS),
             lambda row, name=name: (  # type: ignore[misc]
                 f"{name} {row[name]!r:.40} is not a date that can be read. Write it like 2025-01-31 or "
                 "2025-01-31T14:00+01:00."
@@ -46,8 +45,8 @@ def duration(text: str) -> pd.Timedelta:
 
 def _day_first(rows: pd.DataFrame) -> bool:
     """The order that the dates themselves prove. One file has one order."""
-    texts = pd.concat([rows[name].drop_duplicates() for name in COLUMNS], ignore_index=True)
-    texts = texts[texts.str.match(_DAY_AND_MONTH)]
+    texts = pd.concat([rows[name][rows[name].str.match(_DAY_AND_MONTH)] for name in COLUMNS])
+    texts = texts.drop_duplicates(ignore_index=True)
     parts = texts.str.extract(_DAY_AND_MONTH)
     first, second = parts[0].astype(int), parts[2].astype(int)
     days, months = (first > 12) & (first <= 31), (second > 12) & (second <= 31)
@@ -68,17 +67,30 @@ def _day_first(rows: pd.DataFrame) -> bool:
             "could have the day or the month first. Pass --day-first or --month-first",
         )
     wrong = rows[COLUMNS].isin(doubtful.tolist()[:1]).any(axis=1)
-    refuse(rows, wrong, f"the date {doubtful.iloc[0]!r} {why}.")
+    fix = {"day_first": first.nunique() >= second.nunique()} if "--day-first" in why else {}
+    refuse(rows, wrong, TableError(f"the date {doubtful.iloc[0]!r} {why}.", **fix))
     return True
 
 
 def _replaced(texts: pd.Series, start: str, by: str) -> pd.Series:
     """pandas may replace in Python, text by text, so it is given only those that match."""
     matching = texts.str.match(start)
-    return texts.mask(matching, texts[matching].str.replace(start, by, regex=True))
+    return (
+        texts.mask(matching, texts[matching].str.replace(start, by, regex=True)) if matching.any() else texts
+    )
 
 
 def _parse(texts: pd.Series, day_first: bool) -> pd.Series:
+    # Machines write millions of distinct times, nearly always in this form.
+    is_iso = texts.str.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")
+    parsed = pd.to_datetime(
+        texts.where(is_iso), format="ISO8601", utc=True, errors="coerce", cache=False
+    ).astype(_UTC)
+    parsed[~is_iso] = by_value(texts[~is_iso], lambda each: _parse_spellings(each, day_first))
+    return parsed
+
+
+def _parse_spellings(texts: pd.Series, day_first: bool) -> pd.Series:
     day, month = (r"\1", r"\3") if day_first else (r"\3", r"\1")
     for century, years in (("19", r"[7-9]\d"), ("20", r"\d{2}")):
         short = rf"^(\d{{1,2}}[-/.] ?\d{{1,2}}[-/.] ?)({years}(\s|,|$))"

@@ -1,13 +1,13 @@
 """What the text in a cell means: a number, an outcome, or nothing."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from crowdworth.errors import InputError
+from crowdworth.tables.refusals import TableError, quoted, refuse
 from crowdworth.tables.settings import ReadingOptions
 
 BLANKS = {
@@ -34,37 +34,39 @@ TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 UNSAVED = "a formula with no saved value in cell "
 NEEDS_OPTIONS = "A question with more than two outcomes needs a row for each option (--option NAME)."
 VOTES = dict.fromkeys(["yes", "y", "true", "t"], 1.0) | dict.fromkeys(["no", "n", "false", "f"], 0.0)
-_OUTCOMES = {
-    **VOTES,
-    **dict.fromkeys([*BLANKS, "open", "pending", "unresolved", "tbd"], np.nan),
-    **dict.fromkeys(["annulled", "ambiguous", "void", "voided", "cancelled", "canceled", "cancel"], ANNULLED),
-}
+_OPEN = {"open", "pending", "unresolved", "tbd"}
+_ANNULLED = {"annulled", "ambiguous", "void", "voided", "cancelled", "canceled", "cancel"}
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _UNSEEN = str.maketrans({"\xa0": " ", "\u200b": "", "\ufeff": ""})
 Converted = TypeVar("Converted", pd.Series, pd.DataFrame)
 
 
-def refuse(rows: pd.DataFrame, wrong: Any, cause: str | Callable[[pd.Series], str]) -> None:
-    """If any row is wrong, raise an error that names the first one's line and question."""
-    if np.any(wrong):
-        row, count = rows.iloc[np.argmax(wrong)], np.count_nonzero(wrong)
-        more = f" ({count:,} rows are like this.)" if count > 1 else ""
-        question = f", question {row['question']!r:.80}" if row["question"] else ""
-        raise InputError(
-            f"line {row['line']}{question}: {cause if isinstance(cause, str) else cause(row)}{more}"
-        )
-
-
 def as_text(values: Any) -> pd.Series:
     """Cells of any type as the text that a person would have typed, without spaces around it."""
+    codes, texts = coded_text(values)
+    return pd.Series(texts.array.take(codes))
+
+
+def coded_text(values: Any) -> tuple[np.ndarray, pd.Series]:
+    """The same, as each cell's position among the distinct texts."""
     if pd.api.types.is_object_dtype(values) and pd.api.types.infer_dtype(values, skipna=False) != "string":
         values = np.array(
             [cell if type(cell) is str else _typed(cell) for cell in np.asarray(values).tolist()], object
         )
     codes, distinct = pd.factorize(values)
     typed = distinct.tolist() if pd.api.types.infer_dtype(distinct) == "string" else map(_typed, distinct)
-    texts = pd.array([*map(one_spelling, typed), ""], dtype="str")
-    return pd.Series(texts.take(codes))
+    return codes, in_one_spelling(pd.Series([*typed, ""], dtype="str"))
+
+
+def in_one_spelling(texts: pd.Series) -> pd.Series:
+    if not (is_plain := texts.str.isascii()).all():
+        texts = texts.mask(~is_plain, by_value(texts[~is_plain], lambda each: each.map(one_spelling)))
+    return texts.str.strip()
+
+
+def loosely(texts: pd.Series) -> pd.Series:
+    """Without what saving in another program changes: letter case, a last `.0`, and a time of midnight."""
+    return texts.str.lower().str.replace(r"(\d)(\.0+|[ t]00:00(:00)?)$", r"\1", regex=True)
 
 
 def one_spelling(text: str) -> str:
@@ -101,30 +103,43 @@ def looks_numeric(texts: pd.Series) -> pd.Series:
     return by_value(texts, numbers).notna()
 
 
-def is_code(texts: pd.Series, options: ReadingOptions) -> pd.Series:
-    """Whether each is one of the user's codes for a gap."""
-    return by_value(texts, lambda distinct: _is_code(distinct, options))
-
-
-def _is_code(texts: pd.Series, options: ReadingOptions) -> pd.Series:
-    codes = pd.Series(options.missing, dtype="str").str.strip()
-    return texts.str.lower().isin(codes.str.lower()) | _numbers(texts).isin(_numbers(codes).dropna())
-
-
-def is_yes_or_no(texts: pd.Series) -> pd.Series:
+def is_among(texts: pd.Series, labels: Sequence[str]) -> pd.Series:
+    """Whether each is one of the user's labels, in any letter case or spelling of a number."""
+    given = pd.Series(list(map(one_spelling, labels)), dtype="str")
     return by_value(
-        texts, lambda distinct: distinct.str.lower().isin(VOTES) | _numbers(distinct).isin([0, 1])
+        texts,
+        lambda each: each.str.lower().isin(given.str.lower()) | _numbers(each).isin(_numbers(given).dropna()),
     )
+
+
+def is_gap(texts: pd.Series, options: ReadingOptions) -> pd.Series:
+    return by_value(texts, lambda each: each.str.lower().isin(BLANKS) | is_among(each, options.missing))
+
+
+def yes_or_no(texts: pd.Series, options: ReadingOptions) -> pd.Series:
+    """1, 0 or NaN. The user's labels for a side replace the usual ones, which might mean the other side."""
+
+    def read(each: pd.Series) -> pd.Series:
+        values = (numbers(each) / np.where(each.str.endswith("%"), 100, 1)).round(12)
+        meant = each.str.lower().map(VOTES).astype(float).fillna(values.abs().where(values.isin([0, 1])))
+        meant = meant.mask(meant.isin([side for side, labels in sides if labels]))
+        for side, labels in sides:
+            meant = meant.mask(is_among(each, labels), side)
+        return meant
+
+    sides = [(1, options.yes), (0, options.no)]
+    return by_value(texts, read)
 
 
 def meanings(outcomes: pd.Series, options: ReadingOptions) -> pd.Series:
     """0, 1, `ANNULLED`, NaN while a question is open, and infinity for any other text."""
 
     def read(texts: pd.Series) -> pd.Series:
-        words, values = texts.str.lower(), numbers(texts) / np.where(texts.str.endswith("%"), 100, 1)
-        values = values.round(12).abs().where(values.round(12).isin([0, 1]))
-        meant = words.map(_OUTCOMES).astype(float).fillna(values)
-        return meant.where(words.isin(_OUTCOMES) | values.notna() | _is_code(texts, options), np.inf)
+        words, meant = texts.str.lower(), yes_or_no(texts, options)
+        meant = meant.mask(
+            is_among(texts, options.annulled) | (words.isin(_ANNULLED) & meant.isna()), ANNULLED
+        )
+        return meant.where(meant.notna() | words.isin(_OPEN) | is_gap(texts, options), np.inf)
 
     return by_value(outcomes, read)
 
@@ -132,14 +147,36 @@ def meanings(outcomes: pd.Series, options: ReadingOptions) -> pd.Series:
 def outcomes(rows: pd.DataFrame, options: ReadingOptions) -> pd.Series:
     """The `meanings` on yes-or-no questions, where other text is refused."""
 
-    def cause(row: pd.Series) -> str:
-        between = 0 < _numbers(pd.Series([row["outcome"]])).iloc[0] < 1
-        why = "is a fraction, and is never rounded" if between else "is neither yes nor no"
-        return (
-            f"the outcome {row['outcome']!r:.40} {why}. Write 1 or yes, 0 or no, nothing while it is open, "
-            f"or annulled to leave it out. {NEEDS_OPTIONS}"
+    def cause(row: pd.Series) -> TableError:
+        labels, others = rows["outcome"][np.isinf(values)].unique(), ""
+        if len(labels) > 1:
+            others = f" Nor are {quoted(labels[1:], 8)} known."
+        if 0 < _numbers(pd.Series([row["outcome"]])).iloc[0] < 1:
+            why, fix = "is a fraction, and is never rounded", {}
+        else:
+            why, fix = "is neither yes nor no", _likely_labels(rows, values, options)
+        return TableError(
+            f"the outcome {row['outcome']!r:.40} {why}.{others} Write 1 or yes, 0 or no, nothing while it "
+            "is open, or annulled to leave it out; or name your labels with --yes, --no and --annulled. "
+            f"{NEEDS_OPTIONS}",
+            **fix,
         )
 
     values = meanings(rows["outcome"], options)
     refuse(rows, np.isinf(values), cause)
     return values
+
+
+def _likely_labels(rows: pd.DataFrame, values: pd.Series, options: ReadingOptions) -> dict[str, list[str]]:
+    unknown = rows["outcome"][np.isinf(values)].str.lower()
+    if {0, 1} <= set(values.unique()):
+        return {"annulled": [*options.annulled, *unknown.unique()]} if unknown.nunique() == 1 else {}
+    decided = rows[np.isinf(values) | values.isin([0, 1])]
+    # Yes is the label on which more was forecast. Where votes are in the same words, it is the later one.
+    labels, said = decided["outcome"].str.lower(), by_value(decided["probability"], numbers)
+    means = said.groupby(labels).mean() * (-1 if options.odds else 1)
+    return (
+        dict(zip(["no", "yes"], ([label] for label in means.sort_values().index), strict=True))
+        if len(means) == 2
+        else {}
+    )

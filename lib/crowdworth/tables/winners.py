@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from crowdworth.tables import values
+from crowdworth.tables.refusals import RepeatedError, refuse
 from crowdworth.tables.settings import ReadingOptions
 
 _OPPOSITES = {"no": "yes", "n": "y", "false": "true", "f": "t"}
@@ -82,19 +83,19 @@ def _outcomes(verdicts: pd.DataFrame, offered: pd.DataFrame, ballots: pd.Index) 
     asked, question = verdicts["question"], offered["question"]
     winners = verdicts.groupby("question")["winner"].first()
     winner = asked.map(winners)
-    values.refuse(
+    refuse(
         verdicts,
         (verdicts["winner"].notna() & (verdicts["winner"] != winner))
         | ((verdicts["mark"] == 0) & (verdicts["option"] == winner))
         | ((verdicts["mark"] == values.ANNULLED) & winner.notna()),
-        lambda row: (
+        lambda row: RepeatedError(
             f"its outcome is {row['outcome']!r:.40} here, but another row says that "
             f"{winners[row['question']]!r:.40} won. Exactly one option wins. If several can, make each a "
             "question of its own."
         ),
     )
     annulled, several = asked[verdicts["mark"] == values.ANNULLED], question[question.duplicated()]
-    values.refuse(
+    refuse(
         verdicts,
         winner.isna() & asked.isin(several) & ~asked.isin(ballots) & ~asked.isin(annulled),
         "no option won. Mark the winner with 1, on a row with no forecast if nobody listed it; or leave "
@@ -107,6 +108,6 @@ def _outcomes(verdicts: pd.DataFrame, offered: pd.DataFrame, ballots: pd.Index) 
     unlisted &= ~question.isin(annulled)
     if 2 * question[unlisted].nunique() > asked.nunique():
         cause = "its outcome names none of its options, as on most questions. Spell the two alike."
-        values.refuse(verdicts, asked.isin(question[unlisted]), cause)
+        refuse(verdicts, asked.isin(question[unlisted]), cause)
     outcomes = won.astype(float).where(question.isin(asked)).mask(unlisted, values.UNLISTED)
     return outcomes.mask(question.isin(annulled), values.ANNULLED)

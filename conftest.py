@@ -2,8 +2,6 @@
 
 from tempfile import TemporaryDirectory
 
-# On a fresh machine this builds the font cache, whose notice would otherwise become a cell's output.
-import matplotlib.font_manager  # noqa: F401
 import pytest
 
 from crowdworth.book.build.chapters import Chapter
@@ -21,7 +19,10 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """Skip the cells of a notebook whose data has not been fetched."""
     for path in {item.path for item in items if item.path.suffix == ".ipynb"}:
-        # Imported late, so that the library's tests run without the book's toolchain.
+        # Imported late, so that the library's tests run without the book's toolchain. On a fresh machine the
+        # first builds the font cache, whose notice would otherwise become a cell's output.
+        import matplotlib.font_manager  # noqa: F401
+
         from crowdworth.book.build.stored import REASON, lacks_data
 
         chapter = Chapter(path.parents[1], path.stem)

@@ -70,7 +70,8 @@ def trials(rng, rate, count, crowd, design, repeats):
         log_odds = np.column_stack([learned, *(by_rule(rule, forecasts) for rule in RULES)])[tested]
         for (metric, score), truth in zip(SCORES.items(), (of_rules - of_learner).T, strict=True):
             units, asked = splits.units[tested], np.arange(tested.sum())
-            lower, upper = paired_intervals(score, log_odds, outcomes[tested], events, units, asked)
+            rows = pd.DataFrame({"outcome": outcomes[tested], "event": events, "unit": units, "asked": asked})
+            _, lower, upper = paired_intervals(score, log_odds, rows.astype(int))
             covered[metric] = np.mean((lower[1:] <= truth) & (truth <= upper[1:]))
         yield cell | covered | {"declined": 0}
 

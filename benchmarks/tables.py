@@ -1,4 +1,4 @@
-"""Time `pool`, `predict` and `backtest` on files of several shapes: `python benchmarks/tables.py`."""
+"""Time `pool`, `predict`, `backtest` and `team` on files of several shapes: `python benchmarks/tables.py`."""
 
 import sys
 from pathlib import Path
@@ -16,6 +16,7 @@ TEAMS = 20  # which a third of the forecasters belong to
 # File name: questions, forecasters, answers to each question, forecasts in each answer.
 SHAPES = {
     "team.xlsx": (300, 12, 10, 1),
+    "panel.csv": (5_000, 30, 30, 1),
     "models-wide.csv": (50_000, 8, 8, 1),
     "tournament.parquet": (500, 2_000, 200, 4),
     "survey-wide.csv": (100, 3_000, 1_000, 1),
@@ -79,6 +80,7 @@ def main(names: list[str]) -> None:
                 "pool": measure_command("pool", file, "--out", out),
                 "predict": measure_command("predict", out / "model.json", file, "--out", out),
                 "backtest": measure_command("backtest", file),
+                "team": measure_command("team", file, "--out", out),
             }
             times = [f"{command} {cost.wall / yardstick:.3f} Y" for command, cost in costs.items()]
             print(

@@ -16,9 +16,9 @@
 # *This chapter is ours, not the study's. It is exploratory: we used these sources while designing
 # [`CrowdPool`](crowdpool.ipynb), so they flatter it.*
 #
-# The study tests its learner only on simulated crowds. Here we take four published sources and ask three
+# The study tests its learner only on simulated crowds. Here we take four published sources and ask four
 # questions. How many independent forecasts does each crowd hold? What groups appear? Which pool wins on
-# questions that it has not seen?
+# questions that it has not seen? And how few forecasters would do?
 #
 # The parameters set the interval for the count.
 
@@ -39,11 +39,13 @@ from sklearn.metrics import adjusted_rand_score
 from crowdworth.book.glue import glue_figure, glue_table
 from crowdworth.datasets.loaders import load
 from crowdworth.datasets.registry import DATA_SETS
-from crowdworth.figures.crowd import correlation_map
+from crowdworth.figures.crowd import correlation_map, team_curves
 from crowdworth.figures.real import contests_chart, counts_chart, link_margins_chart
 from crowdworth.panels.backtesting import BETTER, CANNOT_TELL, WORSE, backtest
+from crowdworth.panels.folds import Folds
 from crowdworth.panels.pooling import pool_crowd
 from crowdworth.panels.reading import read_panel
+from crowdworth.panels.teams import best_team
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations
 from crowdworth.pools.groups import SourceGroups, link_threshold, signed
@@ -336,6 +338,7 @@ print(f"Of {len(rivals)} comparisons by log loss:", "; ".join(f"{name}, {n}" for
 beaten = rivals[rivals["brier_upper"] < 0]
 print("Clearly better by Brier score:", "; ".join(beaten["label"] + " on " + beaten["Crowd"]) or "no rival")
 
+
 # %% [markdown] tags=["published-only"]
 # On most of these crowds some rival has the lower loss. Most often it is greedy selection, which can drop a
 # forecaster altogether. Among the language models it is the median probability. None of these gaps is clear,
@@ -344,6 +347,90 @@ print("Clearly better by Brier score:", "; ".join(beaten["label"] + " on " + bea
 # rarely clearly worse than a rival.
 
 # %% [markdown]
+# ## Whom do we need?
+#
+# The obvious way to pick a team is to take those with the best scores of their own. `choose_team` instead
+# adds whoever helps the team most. Here both choose inside each fold, from the questions before it, and both
+# teams are pooled in the same way on the questions held out.
+
+
+# %%
+def best_by_own_score(folds, size):
+    """The log loss above the whole crowd's of the best one, two, three and so on."""
+    said, teams = folds.panel.table(folds.questions.index), []
+    own = -np.log((1 - folds.questions[["outcome"]].to_numpy() - said.clip(CLIP, 1 - CLIP)).abs())
+    for fold in folds.each:
+        # As leaderboards do, rank only those who have answered enough.
+        record = own[fold.train]
+        scores = record.mean().where(record.count() >= record.count().max() / 4)
+        ranks = scores.rank(method="first", na_option="bottom").to_numpy()
+        teams.append(ranks <= np.arange(1, size + 1)[:, None])
+    losses = folds.losses(folds.among(teams))[0].mean(axis=0)
+    return losses[1:] - losses[0]
+
+
+teams = {}
+for title, panel in panels.items():
+    folds = Folds.of(panel)
+    team = best_team(panel, folds, pooled[title].pool, preface="", size=8)
+    teams[title] = team.members.assign(rival=best_by_own_score(folds, size=8))
+
+# %% tags=["hide-input"]
+glue_figure(
+    "real_teams",
+    team_curves({title: teams[title] for title in large}),
+    alt="Held-out log loss above the whole crowd's against team size, for the chosen team and for the best "
+    "by their own scores, on the three long records.",
+)
+rows = [
+    {"Crowd": title}
+    | {
+        f"{size}: {name}": members[column][size - 1]
+        for size in (1, 3, 5)
+        for name, column in {"chosen": "excess", "own scores": "rival"}.items()
+    }
+    for title, members in teams.items()
+]
+glue_table("real_teams", pd.DataFrame(rows), digits=3)
+
+# %% [markdown] tags=["published-only"]
+# The table has each team's log loss above the whole crowd's. **Choosing for the team wins on two of the three
+# long records.** Among the superforecasters, three chosen members match the crowd. The three with the best
+# scores are far behind, since they answer fewer questions, and easier ones. On solar flares the chosen team
+# starts worse, with a voter, and is ahead from its third member on.
+#
+# **It does not win everywhere.** The language models are worth fewer than two opinions, so there is little
+# to combine, and the best by their own scores do a little better. They also do better in most of the surveys,
+# where twenty or so questions cannot show who complements whom. We settled how teams are chosen with these
+# crowds in view.
+
+# %% [markdown]
+# ### Good is not the same as useful
+#
+# Here are the solar-flare forecasters, the costliest to lose first.
+
+# %% tags=["hide-input"]
+merits = pool_crowd(panels["Solar flares"]).forecasters.sort_values("contribution", ascending=False)
+columns = {
+    "forecaster": "Forecaster",
+    "log_loss": "Own log loss",
+    "skill": "Skill",
+    "contribution": "Contribution",
+}
+columns |= {"contribution_lower": "Its 95% interval: from", "contribution_upper": "to"}
+glue_table("real_merits", merits[list(columns)].rename(columns=columns), digits=3)
+supers = pooled["Superforecasters"].forecasters.set_index("forecaster")
+leader = supers["log_loss"].idxmin()
+place = supers["skill"].rank(ascending=False)[leader]
+print(f"The superforecaster with the best log loss of their own is number {place:.0f} by skill.")
+
+# %% [markdown] tags=["published-only"]
+# NICT only ever says yes or no, and has the second worst score of its own. Yet it is by far the costliest to
+# lose, because its errors are least like the others'. A leaderboard would drop it.
+
+# %% [markdown]
+# ## How far to trust this
+#
 # Read these results with care. The intervals are not adjusted for the many comparisons, and leave out the
 # noise of refitting. And `CrowdPool` was tuned with these panels in view, which its rivals were not. The fair
 # test is a crowd that it has never met, such as [your own](yours.ipynb).

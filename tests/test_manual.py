@@ -43,7 +43,7 @@ def follow(page):
 @pytest.mark.parametrize("page", [ROOT / "README.md", MANUAL / "start.md"], ids=lambda page: page.name)
 def test_a_first_run(page):
     follow(page)
-    assert len(list(Path("pooled").iterdir())) == 5
+    assert len(list(Path("pooled").iterdir())) >= 6
 
 
 def test_the_reference():

@@ -68,7 +68,7 @@ def test_predict_minds_only_its_own_two_files(pooled, tmp_path):
 
 
 def test_a_file_that_is_open_elsewhere_leaves_the_old_set_whole(pooled, tmp_path, monkeypatch):
-    before = fill(tmp_path, {name: FIRST_RELEASE[name] for name in FILES[1:]})
+    before = fill(tmp_path, {name: FIRST_RELEASE[name] for name in list(FIRST_RELEASE)[1:]})
     replace = Path.replace
 
     def locked(path, target):

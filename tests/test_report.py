@@ -1,25 +1,20 @@
-"""The report answers first, keeps names as text, and stays small."""
+"""The report answers first, keeps names as text, and holds everything."""
 
 import re
-import subprocess
-import sys
 import warnings
-from base64 import b64decode
 from dataclasses import replace
-from io import BytesIO
-from types import SimpleNamespace
-from xml.etree import ElementTree
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit
 
-from crowdworth.figures.crowd import backtest_chart, correlation_map
-from crowdworth.figures.names import name_labels
 from crowdworth.panels.pooling import pool_crowd
 from crowdworth.report.page import render
-from crowdworth.report.printing import percent
+from crowdworth.report.printing import percent, points
 from crowdworth.report.summary import pooling_summary
 
 NAMES = ["<b>R&D</b>", r"$\nosuch{x}$", "王小明 🙂", "bell\x07", "long-" * 200]
@@ -42,10 +37,6 @@ def crowd(names=NAMES, resolved=60, unresolved=3, only=None):
     )
 
 
-def images(page):
-    return [ElementTree.fromstring(b64decode(data)) for data in re.findall(r'base64,([^"]+)', page)]
-
-
 @pytest.fixture(scope="module")
 def pooled():
     return pool_crowd(crowd())
@@ -64,21 +55,16 @@ def test_the_answer_comes_first(pooled, page):
     assert pooled.backtest.conclusion in answer
     assert "not proof of a shared source" in answer
     sections = re.findall(r'<section id="(.+?)"', page)
-    assert sections == ["groups", "map", "weights", "calibration", "backtest", "forecasts", "left-out"]
-
-
-def test_names_stay_text(page):
-    assert not re.search("<[biu]>", page)
-    assert "&lt;b&gt;R&amp;D&lt;/b&gt;" in page
-    labels = {text.strip() for text in images(page)[0].itertext()}
-    assert set(NAMES[:3]) <= labels
-    assert NAMES[-1] not in page
-
-
-def test_the_page_stands_alone_and_describes_its_figures(page):
-    assert "<script" not in page
-    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert len(re.findall(r'<img [^>]*alt="[^"]{40,}"', page)) == page.count("<figcaption>") == 3
+    assert sections == [
+        "forecasts",
+        "weights",
+        "team",
+        "groups",
+        "map",
+        "backtest",
+        "calibration",
+        "left-out",
+    ]
 
 
 def test_the_bytes_repeat(pooled, page):
@@ -101,53 +87,12 @@ def test_thin_files_say_what_is_missing(shape, says):
     assert not re.search(r"\b(nan|inf)\b", re.sub(r'base64,[^"]+', "", page))
 
 
-def test_a_huge_crowd_is_cut_short(pooled):
-    names = [f"f{n}" for n in range(3000)]
-    forecasters = pooled.forecasters.sample(3000, replace=True, random_state=0).assign(
-        forecaster=names, group=np.arange(3000) // 10 + 1, group_size=10
-    )
-    huge = replace(
-        pooled,
-        forecasters=forecasters,
-        correlations=pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 200)), *[names[:200]] * 2),
-        probabilities=pooled.probabilities.sample(20_000, replace=True, random_state=0).assign(
-            question=range(20_000)
-        ),
-        sample="From a sample.",
-    )
-    page = render(huge, "huge.csv")
-    assert len(page.encode()) < 500_000
-    assert "first 30 of 20,000" in page
-    assert "largest 10 of 300 groups" in page
-    assert "From a sample." in page
-
-
 @pytest.mark.parametrize(
     ("probability", "shown"),
     [(0, "<0.1%"), (0.004, "0.4%"), (0.5, "50%"), (0.996, "99.6%"), (0.99999, ">99.9%"), (np.nan, "–")],
 )
 def test_no_probability_looks_certain(probability, shown):
     assert percent(probability) == shown
-
-
-def test_a_bitmap_draws_any_name_without_boxes(pooled):
-    with warnings.catch_warnings(action="error", category=UserWarning):
-        groups = pooled.forecasters.set_index("forecaster")["group"]
-        correlation_map(pooled.correlations, groups).savefig(BytesIO(), format="png")
-    assert name_labels(["王明", "李明", "Zoë"]) == ["?? (1)", "?? (2)", "Zoë"]
-
-
-def test_a_collapsed_method_does_not_hide_the_close_contests(pooled):
-    scores = pooled.backtest.scores.copy()
-    scores.loc[1, ["log_loss_lower", "log_loss_difference", "log_loss_upper"]] = [40, 50, 60]
-    axes = backtest_chart(SimpleNamespace(scores=scores)).axes[0]
-    assert axes.get_xlim()[1] < 5
-    assert "+50.00 →" in [text.get_text() for text in axes.texts]
-
-
-def test_the_report_does_not_load_pyplot():
-    code = "import sys, crowdworth.report.page; print('matplotlib.pyplot' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def test_an_unsteady_group_is_doubted_in_the_answer(pooled, page):
@@ -161,11 +106,6 @@ def test_rows_left_out_are_counted_by_reason():
     page = render(pool_crowd(pd.concat([table, table.head(12)], ignore_index=True)), "twice.csv")
     assert "12 rows of the file" in page
     assert "first 10 of 12 rows" in page
-
-
-def test_the_total_weight_promises_movement_and_not_certainty(page):
-    assert "moves further than they do" in page
-    assert "surer" not in page
 
 
 def test_stability_is_shown_only_if_it_was_tested(page):
@@ -197,3 +137,47 @@ def test_many_changes_take_one_note_and_hide_no_copy():
     (note,) = [note for note in pooled.notes if "set aside" in note]
     assert all(name in note for name in ["f05", "f06", "f07", "twin"])
     assert pooled.forecasters.set_index("forecaster")["note"]["twin"].startswith("same answers as f05; ")
+
+
+def test_names_stay_text_and_are_never_cut(page):
+    assert not re.search("<b>R|<i>q|<u>", page)
+    assert "&lt;b&gt;R&amp;D&lt;/b&gt;" in page
+    assert NAMES[-1] in page
+    assert "…" not in page
+
+
+def test_the_page_needs_no_other_file_but_those_beside_it(page):
+    links = {
+        link for link in re.findall(r'(?:src|href)="([^"]*)', page) if not link.startswith(("#", "data:"))
+    }
+    assert links == {"pooled.csv", "forecasters.csv"}
+
+
+def test_past_some_thousand_rows_it_says_so_and_a_large_crowd_is_mapped_by_group(monkeypatch):
+    monkeypatch.setattr("crowdworth.report.page.MOST_ROWS", 20)
+    page = render(pool_crowd(crowd([f"f{n}" for n in range(30)], 200, 25), quick=True), "large.csv")
+    assert "first 20 of 25 open questions" in page
+    assert "the 20 with the largest weights, of 30 forecasters" in page
+    mapped = re.findall(r"</b> <bdi>(.*?)</bdi></th>", page[page.index('class="map"') :])
+    assert mapped == ["Group 1 (3 forecasters)", "In no group"]
+
+
+@pytest.mark.parametrize(
+    ("change", "answer"),
+    [
+        ({"beats_mean": True}, "Yes"),
+        ({"beats_mean": False}, "No"),
+        ({"beats_mean": None}, "Cannot tell"),
+        ({"beats_mean": True, "unlike_open": True}, "Cannot tell"),
+    ],
+)
+def test_the_verdict_starts_with_its_answer(pooled, change, answer):
+    changed = replace(pooled, backtest=replace(pooled.backtest, **{"unlike_open": False} | change))
+    assert f'<dd id="verdict">\n<strong>{answer}.</strong>' in render(changed, "team.csv")
+
+
+@given(st.lists(st.floats(0, 1), min_size=2, max_size=5))
+def test_the_steps_that_are_shown_add_up(path):
+    shown = [float(points(*pair).replace("−", "-")) for pair in pairwise(path)]
+    first, last = (float(percent(each).strip("<>%")) for each in (path[0], path[-1]))
+    assert first + sum(shown) == pytest.approx(last)

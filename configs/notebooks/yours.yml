@@ -1,3 +1,4 @@
 file: null
 options: {}
+costs: null
 out: null

@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "backtest": "crowdworth.panels.backtesting",
+    "choose_team": "crowdworth.panels.teams",
     "pool_crowd": "crowdworth.panels.pooling",
     "predict_crowd": "crowdworth.panels.pooling",
     "read_panel": "crowdworth.panels.reading",
@@ -15,6 +16,7 @@ _HOMES = {
     "Panel": "crowdworth.panels.panel",
     "Pooled": "crowdworth.panels.pooling",
     "Predicted": "crowdworth.panels.pooling",
+    "Team": "crowdworth.panels.teams",
     "ReadingOptions": "crowdworth.tables.settings",
     "InputError": "crowdworth.errors",
     "Pool": "crowdworth.pools.base",

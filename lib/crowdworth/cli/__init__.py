@@ -21,6 +21,7 @@ for command in (
     panels.pool,
     panels.predict,
     panels.backtest,
+    panels.team,
     panels.example,
     panels.fetch,
     study.configs,

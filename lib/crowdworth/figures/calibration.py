@@ -8,16 +8,14 @@ from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 from scipy.stats import beta
 
-from crowdworth.figures.style import FAINT, WIDTH, canvas, styled
+from crowdworth.figures.style import FAINT, canvas, styled
 from crowdworth.pools.catalogue import COLOURS, LABELS
 
 
 @styled
-def calibration(
-    predictions: Mapping[str, np.ndarray], outcomes: np.ndarray, bins: int = 10, *, width: float = WIDTH
-) -> Figure:
+def calibration(predictions: Mapping[str, np.ndarray], outcomes: np.ndarray, bins: int = 10) -> Figure:
     """One panel for each method's log odds, with 95% Jeffreys intervals for each bin's frequency."""
-    figure = canvas(2.9 * min(1, width / 5.6), width)
+    figure = canvas(2.9)
     panels = figure.subplots(1, len(predictions), sharey=True, squeeze=False)[0]
     for axes, (method, log_odds) in zip(panels, predictions.items(), strict=True):
         probability = expit(np.asarray(log_odds))

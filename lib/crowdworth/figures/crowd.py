@@ -1,5 +1,6 @@
-"""A real crowd: who errs together, and which pool did best."""
+"""A real crowd: who errs together, which pool did best, and how a team grows."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from crowdworth.figures.names import name_labels
-from crowdworth.figures.style import FAINT, INK, MUTED, WIDTH, canvas, styled
+from crowdworth.figures.style import FAINT, INK, MUTED, canvas, styled
 from crowdworth.pools.catalogue import COLOURS
 
 # More names than this would overlap on the map.
@@ -27,11 +28,11 @@ class Scored(Protocol):
 
 
 @styled
-def correlation_map(correlations: pd.DataFrame, groups: pd.Series, *, width: float = 6.0) -> Figure:
+def correlation_map(correlations: pd.DataFrame, groups: pd.Series) -> Figure:
     """Error correlations, ordered by group, with each group outlined. `groups` is indexed by forecaster."""
     size = len(correlations)
     named = size <= MOST_NAMED
-    figure = canvas(width * (0.82 if named else 1.05), width)
+    figure = canvas(6 * (0.82 if named else 1.05), width=6)
     axes = figure.subplots()
     image = axes.imshow(correlations.to_numpy(float), _SHADES, vmin=-1, vmax=1, interpolation="none")
     axes.spines[:].set_visible(True)
@@ -58,12 +59,12 @@ def correlation_map(correlations: pd.DataFrame, groups: pd.Series, *, width: flo
 
 
 @styled
-def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
+def backtest_chart(backtest: Scored) -> Figure:
     """Each method's held-out log loss minus CrowdPool's, with its 95% paired interval if it has one."""
     rivals = backtest.scores.query("method != 'crowd_pool'").sort_values("log_loss_difference", kind="stable")
     gap, lower, upper = (rivals[f"log_loss_{part}"].to_numpy() for part in ("difference", "lower", "upper"))
     rows, colours = np.arange(len(rivals)), [COLOURS.get(method, MUTED) for method in rivals["method"]]
-    figure = canvas(1.1 + 0.28 * len(rivals), width)
+    figure = canvas(1.1 + 0.28 * len(rivals))
     axes = figure.subplots()
     axes.axvline(0, color=COLOURS["crowd_pool"], linewidth=1)
     axes.hlines(rows, lower, upper, colours)
@@ -90,6 +91,31 @@ def backtest_chart(backtest: Scored, *, width: float = WIDTH) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(4))
     reading = "too few rare outcomes to judge" if unjudged.all() else "right of 0: CrowdPool did better"
     axes.set_xlabel(f"Log loss minus CrowdPool's\n({reading})", fontsize=9.5)
+    return figure
+
+
+@styled
+def team_curves(teams: Mapping[str, pd.DataFrame]) -> Figure:
+    """A panel for each table of a `Team`'s members. A column `rival` is drawn as the best by own score."""
+    figure = canvas(3.3)
+    for axes, (title, members) in zip(
+        figure.subplots(1, len(teams), squeeze=False)[0], teams.items(), strict=True
+    ):
+        size, colour = members["size"], COLOURS["crowd_pool"]
+        axes.axhline(0, color=MUTED, linewidth=1)
+        axes.fill_between(
+            size, members["excess_lower"], members["excess_upper"], color=colour, alpha=0.15, lw=0
+        )
+        lines = axes.plot(size, members["excess"], "o-", color=colour, label="The chosen team")
+        if "rival" in members:
+            lines += axes.plot(
+                size, members["rival"], "s--", color="#D55E00", label="The best by their own scores"
+            )
+        axes.set(title=title, xlabel="Members")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.supylabel("Log loss above the whole crowd's", fontsize=10.5)
+    if len(lines) > 1:
+        figure.legend(handles=lines, loc="outside upper center", ncols=2)
     return figure
 
 

@@ -1,6 +1,6 @@
 """Compare the pools on the same held-out questions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,25 +9,21 @@ import pandas as pd
 from sklearn.base import clone
 
 from crowdworth.panels.contestants import Methods, contestants
-from crowdworth.panels.fitted import fitted, pooled
-from crowdworth.panels.intervals import by_question, paired_intervals, why_no_interval
+from crowdworth.panels.fitted import fitted
+from crowdworth.panels.folds import Folds
+from crowdworth.panels.intervals import NEGLIGIBLE, paired_intervals, why_no_interval
 from crowdworth.panels.notes import differs_from_record
-from crowdworth.panels.panel import Panel
 from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
-from crowdworth.panels.splits import split
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import LABELS, POOLS
 from crowdworth.pools.crowd import CrowdPool, Softmax
-from crowdworth.pools.events import event_numbers
 from crowdworth.scoring import SCORES
 
 BACKTESTED = contestants(name for name in POOLS if name != "shrunk_lda")
 BETTER, WORSE, CANNOT_TELL = "CrowdPool is better", "CrowdPool is worse", "cannot tell"
 NOT_JUDGED = "not judged"
-# Differences below this are rounding, however consistent.
-_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,10 @@ class Backtest:
         If an outcome was too rare to judge by, a sentence saying so. The intervals' ends are then NaN.
     unlike_open : bool
         Whether the table's open questions differ from the resolved ones, so that it cannot speak for them.
+    beats_mean : bool or None
+        Whether the pool beats the plain mean, or None if these questions cannot tell.
+    answer : str
+        The same for the open questions, as "Yes", "No" or "Cannot tell".
     conclusion : str
         The verdicts on log loss, in a sentence or two.
     """
@@ -59,6 +59,17 @@ class Backtest:
     design: str
     declined: str = ""
     unlike_open: bool = False
+    beats_mean: bool | None = None
+
+    @property
+    def answer(self) -> str:
+        return (
+            "Cannot tell"
+            if self.unlike_open or self.beats_mean is None
+            else "Yes"
+            if self.beats_mean
+            else "No"
+        )
 
     @property
     def conclusion(self) -> str:
@@ -81,6 +92,10 @@ class Backtest:
             return against_mean
         if len(winners):
             rest = f"Clearly better than CrowdPool: {', '.join(winners)}."
+            if (best := others["log_loss"][winners.index].idxmin()) in POOLS:
+                rest += (
+                    f" To use {'it' if len(winners) == 1 else 'the best'}, pass --method {best} to `pool`."
+                )
         elif len(others) == 1:
             rest = f"{others['label'].iloc[0]} is not clearly better than CrowdPool."
         else:
@@ -113,7 +128,7 @@ def backtest(
     pools = BACKTESTED if methods is None else contestants(methods)
     panel = read_panel(data, **options)
     part, sampled = (panel, "") if full else sample(panel)
-    tested = compare(part, pools, sampled, progress)
+    tested = compare(Folds.of(part, pools["crowd_pool"], progress), pools, sampled)
     if not panel.n_open:
         return tested
     pool = fitted(panel)
@@ -122,54 +137,51 @@ def backtest(
     )
 
 
-def compare(panel: Panel, methods: Mapping[str, Pool], preface: str, progress: Progress | None) -> Backtest:
-    questions = panel.resolved.sort_index()
-    # The options of a question are held out together.
-    asked = pd.factorize(questions["asked"])[0]
-    splits = split(questions.drop_duplicates("asked"))
-    forecasts, events = panel.table(questions.index).to_numpy(), questions["event"].to_numpy(object)
+def compare(folds: Folds, methods: Mapping[str, Pool], preface: str, used: str = "crowd_pool") -> Backtest:
+    """`folds` has fitted the first of `methods`. `used` is the one whose forecasts the user gets."""
+    questions, tested = folds.questions, folds.tested
+    forecasts, events = folds.panel.table(questions.index).to_numpy(), questions["event"].to_numpy(object)
     outcomes = questions["outcome"].to_numpy(int)
-    predictions = np.full((len(questions), len(methods)), np.nan)
-    for done, (earlier, later) in enumerate(splits.pairs, 1):
-        train, test = earlier[asked], later[asked]
-        past, future, current = forecasts[train], forecasts[test], questions[test]
-        for at, method in enumerate(methods.values()):
-            if isinstance(method, CrowdPool):
-                # Just as `pool_crowd` would have, had these been the open questions.
-                pool = fitted(panel, questions[train], current.index, method)
-                predictions[test, at] = pooled(pool, panel.sparse(current.index), current).log_odds
-            else:
-                rival = clone(method).fit(past, outcomes[train], events=events[train])
-                predictions[test, at] = Softmax.normalised(rival.decision_function(future), current)
-        if progress:
-            progress(done, len(splits.pairs))
-    tested = np.any([test for _, test in splits.pairs], axis=0)[asked]
-    held_out = pd.DataFrame(predictions[tested], questions.index[tested], list(methods))
-    outcomes, events = outcomes[tested], event_numbers(events, len(events))[tested]
-    declined = why_no_interval(outcomes, events)
-    scores = _scores(held_out, outcomes, events, splits.units[asked][tested], asked[tested])
-    if declined:
-        scores[scores.filter(regex="_(lower|upper)$").columns] = np.nan
-        scores.loc[1:, "verdict"] = NOT_JUDGED
-    design = f"{preface} {splits.design}".strip()
-    if len(asked) > len(splits.units):
+
+    def predicted(name: str, method: Pool) -> Iterator[np.ndarray]:
+        if isinstance(method, CrowdPool):
+            fitted_folds = folds if name == "crowd_pool" else Folds.of(folds.panel, method)
+            yield from (fold.guarded.log_odds for fold in fitted_folds.each)
+            return
+        for train, test, *_ in folds.each:
+            rival = clone(method).fit(forecasts[train], outcomes[train], events=events[train])
+            yield Softmax.normalised(rival.decision_function(forecasts[test]), questions[test])
+
+    held_out = pd.DataFrame(
+        {name: folds.gathered(predicted(name, method)) for name, method in methods.items()}, tested.index
+    )
+    declined = why_no_interval(tested["outcome"].to_numpy(), tested["event"].to_numpy())
+    scores = _scores(held_out, tested, declined)
+    design = f"{preface} {folds.splits.design}".strip()
+    if len(questions) > len(folds.splits.units):
         design += " Rivals pool each option by itself, and are then scaled to sum to 1."
-    return Backtest(scores, held_out, pd.Series(outcomes, held_out.index), design, declined)
+    against_mean = (
+        scores if used == "crowd_pool" else _scores(held_out[[used, "arithmetic_mean"]], tested, declined)
+    )
+    verdict = against_mean["verdict"][against_mean["method"] == "arithmetic_mean"]
+    beats_mean = {BETTER: True, WORSE: False}.get(verdict.iloc[-1]) if len(verdict) else None
+    return Backtest(scores, held_out, tested["outcome"].rename(None), design, declined, beats_mean=beats_mean)
 
 
-def _scores(
-    predictions: pd.DataFrame, outcomes: np.ndarray, events: np.ndarray, units: np.ndarray, asked: np.ndarray
-) -> pd.DataFrame:
-    scores = pd.DataFrame({"method": predictions.columns, "label": [LABELS.get(m, m) for m in predictions]})
+def _scores(predictions: pd.DataFrame, tested: pd.DataFrame, declined: str) -> pd.DataFrame:
+    scores = pd.DataFrame(
+        {"method": predictions.columns, "label": [LABELS.get(m, m) for m in predictions.columns]}
+    )
     for metric, score in SCORES.items():
-        losses = by_question(score, predictions.to_numpy(), outcomes, asked)
-        differences = losses - losses[:, :1]
-        lower, upper = paired_intervals(score, predictions.to_numpy(), outcomes, events, units, asked)
-        scores[metric], scores[f"{metric}_difference"] = losses.mean(axis=0), differences.mean(axis=0)
-        scores[f"{metric}_lower"], scores[f"{metric}_upper"] = lower, upper
+        means, lower, upper = paired_intervals(score, predictions.to_numpy(), tested)
+        scores[metric], scores[f"{metric}_difference"] = means, means - means[0]
+        scores[f"{metric}_lower"], scores[f"{metric}_upper"] = (
+            (np.nan, np.nan) if declined else (lower, upper)
+        )
     clear = [
         scores.index == 0,
-        scores["log_loss_lower"] > _NEGLIGIBLE,
-        scores["log_loss_upper"] < -_NEGLIGIBLE,
+        np.full(len(scores), bool(declined)),
+        scores["log_loss_lower"] > NEGLIGIBLE,
+        scores["log_loss_upper"] < -NEGLIGIBLE,
     ]
-    return scores.assign(verdict=np.select(clear, ["", BETTER, WORSE], CANNOT_TELL))
+    return scores.assign(verdict=np.select(clear, ["", NOT_JUDGED, BETTER, WORSE], CANNOT_TELL))

@@ -42,6 +42,16 @@ def pooled(pool: CrowdPool, table: SparseTable, questions: pd.DataFrame) -> Guar
     return guarded._replace(log_odds=softmax.pooled(guarded.log_odds, table, questions, guarded.withheld))
 
 
+def pooled_by_row(
+    pool: CrowdPool, table: SparseTable, questions: pd.DataFrame, withheld: float
+) -> np.ndarray:
+    """The same for forecasts that were never made, so with a share `withheld` that real ones decided."""
+    log_odds = pool.model_.withholding(withheld).log_odds(table)
+    if not questions["asked"].duplicated().any():
+        return log_odds
+    return (pool.model_.softmax or Softmax()).pooled(log_odds, table, questions, withheld)
+
+
 def over_time(panel: Panel, steps: int = 6) -> tuple[pd.Series, pd.DataFrame]:
     """By date, the count and each forecaster's weight, from the resolved questions up to then."""
     resolved = panel.resolved

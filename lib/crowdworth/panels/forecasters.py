@@ -6,24 +6,26 @@ from scipy.special import logit
 
 from crowdworth.panels.notes import day_of, how_changed
 from crowdworth.panels.panel import Panel
+from crowdworth.panels.skill import skills
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.crowd import Change, CrowdPool
+from crowdworth.pools.events import event_numbers
 from crowdworth.scoring import log_loss
 
 MAPPED_FORECASTERS = 200
 DIGITS = 6
 
 
-def forecaster_table(pool: CrowdPool, panel: Panel, stability: pd.Series) -> pd.DataFrame:
+def forecaster_table(
+    pool: CrowdPool, panel: Panel, stability: pd.Series, contributions: pd.DataFrame
+) -> pd.DataFrame:
     # A question's log loss is its winning option's, so that row stands for it.
     questions = panel.questions.sort_values("outcome", ascending=False).drop_duplicates("asked")
-    rows = panel.forecasts.join(questions["outcome"], on="question", how="inner")
-    losses = log_loss(logit(rows["probability"].clip(CLIP, 1 - CLIP)), rows["outcome"])
+    questions["event"] = event_numbers(questions["event"], len(questions))
+    rows = panel.forecasts.join(questions[["outcome", "event"]], on="question", how="inner")
+    rows["loss"] = log_loss(logit(rows["probability"].clip(CLIP, 1 - CLIP)), rows["outcome"])
     records = (
-        rows.assign(loss=losses)
-        .groupby("forecaster", sort=False)["loss"]
-        .agg(["size", "count", "mean"])
-        .loc[panel.forecasters]
+        rows.groupby("forecaster", sort=False)["loss"].agg(["size", "count", "mean"]).loc[panel.forecasters]
     )
     table = pd.DataFrame(
         {
@@ -43,6 +45,8 @@ def forecaster_table(pool: CrowdPool, panel: Panel, stability: pd.Series) -> pd.
     began = panel.open["forecast_at"].min()
     with_open = "" if pd.isna(began) else f"{began:%Y-%m-%d}"
     table["changed_at"] = [(day_of(change) or with_open) if change else "" for change in changed]
+    for merits in (skills(rows.dropna(subset="loss")), contributions):
+        table = table.join(merits.round(DIGITS) + 0, on="forecaster")
     table["first"] = table.groupby("group")["forecaster"].transform("min")
     table = table.sort_values(
         ["group_size", "first", "forecaster"], ascending=[False, True, True], ignore_index=True

@@ -9,6 +9,8 @@ from scipy.special import expit, ndtr, stdtrit
 from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
 
 LEVEL = 0.95
+# Differences below this are rounding, however consistent.
+NEGLIGIBLE = 1e-9
 # With fewer events of one outcome than this, coverage falls to about 70% for some crowds.
 FEWEST_OF_EACH = 2
 # Random lots of independent units are independent too, and far quicker to resample.
@@ -36,26 +38,38 @@ def by_question(score: Score, log_odds: np.ndarray, outcomes: np.ndarray, asked:
     return pd.DataFrame(weights[:, None] * score(log_odds, outcomes[:, None])).groupby(asked).sum().to_numpy()
 
 
+def clustered_intervals(values: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's mean, and the ends of Student's interval for it. Rows of one unit may be related."""
+    means = values.mean(axis=0)
+    totals = pd.DataFrame(values - means).groupby(units).sum().to_numpy()
+    count = len(totals)
+    reach = (
+        stdtrit(count - 1, (1 + LEVEL) / 2)
+        * np.sqrt((totals**2).sum(axis=0) * count / (count - 1))
+        / len(values)
+    )
+    return means, means - reach, means + reach
+
+
 def paired_intervals(
-    score: Score,
-    log_odds: np.ndarray,
-    outcomes: np.ndarray,
-    events: np.ndarray,
-    units: np.ndarray,
-    asked: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The lower and upper ends for each column's expected score minus the first column's.
+    score: Score, log_odds: np.ndarray, tested: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's mean score, and the lower and upper ends for its expectation minus the first column's.
+
+    `tested` numbers each row's `outcome`, `event`, `unit` and the question `asked`.
 
     A few upsets can carry a difference, and resampling cannot find one that the sample lacks. So each
-    resample of the `units` also has an event go the other way, with an exponential weight. It may widen the
+    resample of the units also has an event go the other way, with an exponential weight. It may widen the
     interval, never narrow it. For a plain count of rare outcomes this is close to the exact Poisson interval.
     """
+    outcomes, events, units, asked = tested[["outcome", "event", "unit", "asked"]].to_numpy().T
     # Among options, the other way is a win for the loser that the first column liked best.
     flipped = pd.Series(np.where(outcomes == 1, -np.inf, log_odds[:, 0])).groupby(asked).idxmax().to_numpy()
     upset = np.zeros_like(outcomes)
     upset[flipped] = 1 - outcomes[flipped]
     seen, unseen = (by_question(score, log_odds, outcome, asked) for outcome in (outcomes, upset))
     log_odds, outcomes, events, units = (each[flipped] for each in (log_odds, outcomes, events, units))
+    scores = seen.mean(axis=0)
     seen, unseen = seen - seen[:, :1], unseen - unseen[:, :1]
     totals = pd.DataFrame(seen).assign(questions=1).groupby(units).sum().to_numpy()
     if len(totals) > _MOST_UNITS:
@@ -69,7 +83,7 @@ def paired_intervals(
     upsets = _upsets(changes, chances, len(means))
     level = _widened(len(totals))
     lower = percentile_interval(resampled + upsets.clip(max=0), level)[0]
-    return lower, percentile_interval(resampled + upsets.clip(min=0), level)[1]
+    return scores, lower, percentile_interval(resampled + upsets.clip(min=0), level)[1]
 
 
 def _upsets(changes: np.ndarray, chances: np.ndarray, count: int) -> np.ndarray:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from crowdworth.panels.panel import Panel
 from crowdworth.pools.base import CLIP
+from crowdworth.pools.catalogue import METHODS
 from crowdworth.pools.crowd import Change, CrowdPool, Guarded
 from crowdworth.tables.refusals import listed
 
@@ -90,6 +91,14 @@ def pooling_notes(pool: CrowdPool, panel: Panel, guarded: Guarded, pooled: pd.Da
             f"Nobody forecast these open questions, so they have no probability: {listed(unanswered)}."
         )
     return notes
+
+
+def method_note(name: str) -> str:
+    return (
+        f"These probabilities come from the method {name}, {METHODS[name].phrase}. The count, groups, "
+        "weights, team and model.json are still CrowdPool's, so pool new questions with `pool --method` "
+        "and not with `predict`."
+    )
 
 
 def _changed(pool: CrowdPool) -> list[int]:

@@ -7,20 +7,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from crowdworth.errors import InputError
+from crowdworth.panels import contribution
 from crowdworth.panels.backtesting import BACKTESTED, Backtest, compare
+from crowdworth.panels.explaining import explained
 from crowdworth.panels.fitted import fitted, over_time, pooled
+from crowdworth.panels.folds import Folds
 from crowdworth.panels.forecasters import DIGITS, error_correlations, forecaster_table
-from crowdworth.panels.notes import change_notes, differs_from_record, pooling_notes
+from crowdworth.panels.notes import change_notes, differs_from_record, method_note, pooling_notes
 from crowdworth.panels.option_rows import by_option
+from crowdworth.panels.other_methods import method_named, pooled_by
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
+from crowdworth.panels.teams import Team, best_team
 from crowdworth.parallel import Progress
 from crowdworth.pools.base import NewForecasterWarning
+from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.crowd import CrowdPool, Guarded
 from crowdworth.tables.refusals import listed
 
@@ -34,8 +40,8 @@ class Predicted:
     Attributes
     ----------
     probabilities : data frame
-        By open `question`: its `probability` (NaN if nobody answered), `n_forecasters` and `n_effective`.
-        If the table has options, there is a row for each `option`.
+        By open `question`: its `probability` (NaN if nobody answered), `n_forecasters`, `n_effective`,
+        and a 90% interval from `lower` to `upper`. With options, there is a row for each `option`.
     panel : Panel
         The table as it was read, with the rows left out.
     notes : list of str
@@ -57,7 +63,8 @@ class Pooled(Predicted):
         Fitted to the resolved questions.
     forecasters : data frame
         For each `forecaster`: `group`, `group_size`, `stability`, `weight`, the numbers of `resolved` and
-        `open` questions answered, their own `log_loss`, a `note`, and `changed_at`.
+        `open` questions answered, their own `log_loss`, a `note`, and `changed_at`. Then `skill` and
+        `contribution`, each with the `_lower` and `_upper` ends of a 95% interval.
     correlations : data frame
         Between the errors of the 200 most active forecasters, in order of group.
     interval : (float, float)
@@ -72,6 +79,13 @@ class Pooled(Predicted):
         By date: the effective count, and each forecaster's weight, as of then. Empty without dates.
     quick : bool
         Whether the run was a quick one.
+    method : str
+        The name of the method behind `probabilities`.
+    steps : data frame
+        For each row of `probabilities`, the plain `average` and the steps that add up from it to the pool:
+        `echoes`, `records`, `agreement` and `base_rate`. Another method has no steps.
+    team : Team or None
+        As from `choose_team`, if there is a backtest.
     plain_means : series
         The mean probability for each row of `probabilities`.
     """
@@ -87,15 +101,22 @@ class Pooled(Predicted):
     counts_over_time: pd.Series
     weights_over_time: pd.DataFrame
     quick: bool
+    method: str
+    steps: pd.DataFrame
+    team: Team | None
 
     @property
     def plain_means(self) -> pd.Series:
-        means = by_option(self.panel.open, logit(self.panel.plain_means[self.panel.open.index].to_numpy()))
-        return expit(means.set_index("question")["log_odds"]).rename("probability")
+        return self.steps.set_index("question")["average"].rename("probability")
 
 
 def pool_crowd(
-    data: Source, *, quick: bool = False, progress: Progress | None = None, **options: Any
+    data: Source,
+    *,
+    method: str = "crowd_pool",
+    quick: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> Pooled:
     """Learn from a table's resolved questions, pool its open ones, and backtest the result.
 
@@ -103,42 +124,56 @@ def pool_crowd(
     ----------
     data, options
         As for `read_panel`.
+    method : str, default="crowd_pool"
+        Which of the backtest's methods gives the probabilities. All else is still `CrowdPool`'s.
     quick : bool, default=False
-        Give the same probabilities, without the backtest, the intervals or the course over time.
+        Give the same probabilities, without the backtest, the team, the contributions, the count's interval
+        or the course over time.
     progress : callable, optional
         Called with the work done and the work in all.
     """
     advance = progress or (lambda done, total: None)
     advance(0, 100)
+    used = method_named(method)
     panel = read_panel(data, **options)
     advance(25, 100)
+    instead = None if used == "crowd_pool" else pooled_by(used, panel)
     pool = fitted(panel)
-    predicted, guarded = _predicted(pool, panel)
+    predicted, guarded = _predicted(pool, panel, instead)
+    steps, notes = explained(pool, panel, guarded), change_notes(pool) + predicted.notes
+    if instead is not None:
+        steps, notes = steps[["average"]], [method_note(used), *panel.notes]
     advance(50, 100)
 
     part, sampled = (panel, "") if quick else sample(panel)
     part_pool = pool if part is panel else fitted(part)
-    resampled, tested, why_not = None, None, "A quick run leaves it out."
+    resampled, tested, team, why_not = None, None, None, "A quick run leaves it out."
+    added = pd.DataFrame(columns=contribution.COLUMNS, dtype=float)
     if not quick:
         resampled = part_pool.resample(
             **part.to_learn_from(part.resolved, part.open.index), resamples=_HALVES
         )
         try:
-            tested = compare(
-                part, BACKTESTED, sampled, lambda done, total: advance(60 + 40 * done // total, 100)
-            )
-            tested, why_not = replace(tested, unlike_open=differs_from_record(pool, guarded)), ""
+            folds = Folds.of(part, progress=lambda done, total: advance(55 + 25 * done // total, 100))
         except TooLittleHistory as error:
             why_not = str(error)
+        else:
+            tested = compare(folds, BACKTESTED | {used: POOLS[used]()}, sampled, used)
+            tested, why_not = replace(tested, unlike_open=differs_from_record(pool, guarded)), ""
+            advance(90, 100)
+            team = best_team(panel, folds, part_pool, sampled)
+            added = contribution.contributions(folds, pd.Series(part_pool.weights_, part.forecasters))
     counts, weights = over_time(part, steps=0) if quick else over_time(part)
 
     stability = pd.Series(resampled.stability if resampled else np.nan, part.forecasters, float)
-    forecasters = forecaster_table(pool, panel, stability)
+    forecasters = forecaster_table(pool, panel, stability, added)
     return Pooled(
         predicted.probabilities,
         panel,
-        change_notes(pool) + predicted.notes,
+        notes,
         pool=pool,
+        method=used,
+        steps=pd.concat([predicted.probabilities.filter(["question", "option"]), steps], axis=1),
         forecasters=forecasters,
         correlations=error_correlations(pool, panel, forecasters),
         interval=resampled.interval if resampled else (np.nan, np.nan),
@@ -149,6 +184,7 @@ def pool_crowd(
         counts_over_time=counts,
         weights_over_time=weights,
         quick=quick,
+        team=team,
     )
 
 
@@ -198,21 +234,35 @@ def predict_crowd(model: CrowdPool | Path | str, data: Source, **options: Any) -
     return predicted
 
 
-def _predicted(pool: CrowdPool, panel: Panel) -> tuple[Predicted, Guarded]:
+def _predicted(pool: CrowdPool, panel: Panel, instead: np.ndarray | None = None) -> tuple[Predicted, Guarded]:
     table, known = panel.sparse(panel.open.index), {str(name): name for name in pool.feature_names_in_}
     table = replace(table, names=np.array([known.get(name, name) for name in panel.forecasters], object))
     # The notes name the newcomers.
     with warnings.catch_warnings(action="ignore", category=NewForecasterWarning):
         guarded, counts = pooled(pool, table, panel.open), pool.effective_counts(table)
-    rows = by_option(panel.open, guarded.log_odds)
-    answered = table.answered[rows.index]
+        below, above = pool.margins(table, guarded.withheld)
+    ours, rows = (
+        by_option(panel.open, each)
+        for each in (guarded.log_odds, guarded.log_odds if instead is None else instead)
+    )
+    answered, centre, given = (
+        table.answered[rows.index],
+        ours["log_odds"].to_numpy(),
+        rows["log_odds"].to_numpy(),
+    )
+
+    def shown(log_odds: np.ndarray) -> np.ndarray:
+        return np.where(answered > 0, _rounded(log_odds), np.nan)
+
     probabilities = (
         rows[["question", "option"][: 1 + panel.has_options]]
         .reset_index(drop=True)
         .assign(
-            probability=np.where(answered > 0, _rounded(rows["log_odds"].to_numpy()), np.nan),
+            probability=shown(given),
             n_forecasters=answered,
             n_effective=counts[rows.index].round(3),
+            lower=shown(np.minimum(centre - below[rows.index], given)),
+            upper=shown(np.maximum(centre + above[rows.index], given)),
         )
     )
     notes = pooling_notes(pool, panel, guarded, probabilities.drop_duplicates("question")) + panel.notes

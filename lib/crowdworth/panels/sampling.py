@@ -1,5 +1,7 @@
 """A part of a very large panel, for the steps that fit a pool many times."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from crowdworth.panels.panel import Panel
@@ -9,13 +11,18 @@ MOST_FORECASTERS = 600
 MOST_CELLS = 2_500_000
 
 
-def sample(panel: Panel) -> tuple[Panel, str]:
-    """The most active forecasters on a spread of whole events, and a sentence saying so; or all, and ""."""
+def sample(panel: Panel, kept: Sequence[str] = ()) -> tuple[Panel, str]:
+    """The most active forecasters on a spread of whole events, and a sentence saying so; or all, and "".
+
+    Those in `kept` are in it however little they answered.
+    """
     questions = panel.resolved if panel.n_resolved else panel.open
     if panel.n_forecasters <= MOST_FORECASTERS and panel.n_forecasters * len(questions) <= MOST_CELLS:
         return panel, ""
     history = panel.only(panel.forecasts["question"].isin(questions.index))
-    part = history.only(history.forecasts["forecaster"].isin(most_active(history, MOST_FORECASTERS)))
+    part = history.only(
+        history.forecasts["forecaster"].isin([*kept, *most_active(history, MOST_FORECASTERS)])
+    )
     questions = part.questions.sort_index()
     events = event_numbers(questions["event"], len(questions))
     # Drawn in a fixed order until the table is full, but never less than one event.

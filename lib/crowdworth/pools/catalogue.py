@@ -13,21 +13,47 @@ class Method(NamedTuple):
     label: str
     colour: str
     pool: type[Pool] | None = None  # None for the baselines that only the study's experiment computes
+    phrase: str = ""
 
 
 # The colours are Okabe and Ito's and Paul Tol's, which colour-blind readers can tell apart.
 METHODS = {
-    "crowd_pool": Method("CrowdPool", "#332288", CrowdPool),
-    "arithmetic_mean": Method("Mean", "#E69F00", rules.MeanPool),
-    "median": Method("Median", "#DDCC77", rules.MedianPool),
-    "geometric_odds": Method("Geometric odds", "#88CCEE", rules.GeometricOdds),
-    "neyman_roughgarden": Method("Neyman–Roughgarden", "#999933", rules.NeymanRoughgarden),
-    "extremized": Method("Fitted extremizing", "#CC6677", rules.FittedExtremizing),
-    "scalar": Method("Learned discount", "#0072B2", ScalarDiscount),
-    "inferred_groups": Method("Learned groups", "#009E73", SourceGroups),
-    "ridge_stack": Method("Ridge stack", "#882255", rivals.RidgeStack),
-    "greedy": Method("Greedy selection", "#44AA99", rivals.GreedySelection),
-    "shrunk_lda": Method("Shrunk LDA", "#AA4499", rivals.ShrunkDiscriminant),
+    "crowd_pool": Method(
+        "CrowdPool", "#332288", CrowdPool, "a model of who shares errors, held to its record"
+    ),
+    "arithmetic_mean": Method("Mean", "#E69F00", rules.MeanPool, "the plain average"),
+    "median": Method("Median", "#DDCC77", rules.MedianPool, "the middle forecast"),
+    "geometric_odds": Method("Geometric odds", "#88CCEE", rules.GeometricOdds, "the average of the log odds"),
+    "neyman_roughgarden": Method(
+        "Neyman–Roughgarden",
+        "#999933",
+        rules.NeymanRoughgarden,
+        "the average of the log odds, made bolder by a fixed amount",
+    ),
+    "extremized": Method(
+        "Fitted extremizing",
+        "#CC6677",
+        rules.FittedExtremizing,
+        "the average of the log odds, made as bold as suits the record",
+    ),
+    "scalar": Method(
+        "Learned discount",
+        "#0072B2",
+        ScalarDiscount,
+        "the sum of the log odds, scaled down to suit the record",
+    ),
+    "inferred_groups": Method(
+        "Learned groups", "#009E73", SourceGroups, "a sum that counts each group of echoes about once"
+    ),
+    "ridge_stack": Method(
+        "Ridge stack", "#882255", rivals.RidgeStack, "a logistic regression with a weight for each forecaster"
+    ),
+    "greedy": Method(
+        "Greedy selection", "#44AA99", rivals.GreedySelection, "the average of a team, picked one by one"
+    ),
+    "shrunk_lda": Method(
+        "Shrunk LDA", "#AA4499", rivals.ShrunkDiscriminant, "weights from the covariance of the errors"
+    ),
     "prior": Method("Prior", "#999999"),
     "individual": Method("One forecaster", "#56B4E9"),
     "independent": Method("Plain sum", "#D55E00"),

@@ -1,4 +1,4 @@
-"""The files that `pool` and `predict` write."""
+"""The files that the commands write."""
 
 import csv
 import re
@@ -10,17 +10,22 @@ import pandas as pd
 from crowdworth.errors import InputError
 from crowdworth.files import require_folder, write_together
 from crowdworth.panels.pooling import Pooled, Predicted
+from crowdworth.panels.teams import Team
+from crowdworth.report.as_json import pooled_json
+from crowdworth.report.page import render
 
 # How each file starts, in this release and earlier ones. One that starts otherwise is the user's.
 _OPENINGS = {
-    "pooled.csv": r"question,(option,)?probability,n_forecasters,n_effective\n",
+    "pooled.csv": r"question,(option,)?probability,n_forecasters,n_effective(,lower,upper)?\n",
     "left-out.csv": r"line,question,forecaster,reason(,file)?\n",
     "forecasters.csv": r"forecaster,group,group_size,stability,weight,resolved,open,log_loss,note[,\n]",
     "model.json": r"\{format:crowdworth-model,",
+    "summary.json": r"\{\s*format: crowdworth-summary,",
     "report.html": r"(?s)<!doctype html>.*<title>Crowd report: ",
+    "team.csv": r"forecaster,size,log_loss,lower,upper,excess,excess_lower,excess_upper(,cost)?\n",
 }
-FILES = tuple(_OPENINGS)
-PREDICTED = FILES[:2]
+FILES = tuple(_OPENINGS)[:-1]
+PREDICTED, TEAM = FILES[:2], ("team.csv",)
 # A spreadsheet runs a cell that starts like a formula, unless it is a plain number.
 _FORMULA = r"^(?![-+]?\d+(?:\.\d+)?$)([-=+@\t\r])"
 
@@ -44,25 +49,25 @@ def _is_ours(path: Path) -> bool:
         return bool(re.match(_OPENINGS[path.name], file.read(2000).replace('"', "")))
 
 
-def write_results(result: Predicted, out: Path | str, source: str = "your table") -> list[Path]:
+def write_results(result: Predicted | Team, out: Path | str, source: str = "your table") -> list[Path]:
     """Write the files that the commands write, and return their paths.
 
     Parameters
     ----------
-    result : Pooled or Predicted
-        What `pool_crowd` or `predict_crowd` returned.
+    result : Pooled, Predicted or Team
+        What `pool_crowd`, `predict_crowd` or `choose_team` returned.
     out : path
         The folder. Earlier results there are replaced. Any other file in the way raises `InputError`.
     source : str
         What the report calls the input.
     """
-    texts = {"pooled.csv": _csv(result.probabilities), "left-out.csv": _csv(result.panel.left_out)}
+    if isinstance(result, Team):
+        texts = {"team.csv": _csv(result.members)}
+    else:
+        texts = {"pooled.csv": _csv(result.probabilities), "left-out.csv": _csv(result.panel.left_out)}
     if isinstance(result, Pooled):
-        # Imported here because `predict` has no use for Matplotlib.
-        from crowdworth.report.page import render
-
-        texts["forecasters.csv"] = _csv(result.forecasters)
-        texts |= {"model.json": result.pool.to_json(), "report.html": render(result, source)}
+        texts |= {"forecasters.csv": _csv(result.forecasters), "model.json": result.pool.to_json()}
+        texts |= {"summary.json": pooled_json(result), "report.html": render(result, source)}
     check_destination(Path(out), texts)
     write_together(Path(out), texts)
     return [Path(out, name) for name in texts]

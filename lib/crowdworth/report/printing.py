@@ -32,7 +32,7 @@ def counted(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}{'' if how_many == 1 else 's'}"
 
 
-def clipped(text: object, longest: int = 80) -> str:
-    """Cut the middle, since related names tend to differ at their ends."""
-    whole = str(text)
-    return whole if len(whole) <= longest else f"{whole[: longest * 2 // 3]}…{whole[-(longest // 4) :]}"
+def points(before: float, after: float) -> str:
+    """The step between two probabilities as `percent` shows them, so that what is shown adds up."""
+    first, last = (float(percent(each).strip("<>%")) for each in (before, after))
+    return number(last - first, 1, "+").removesuffix(".0").replace("+0", "0", int(first == last))

@@ -7,6 +7,7 @@ import pandas as pd
 from crowdworth.panels.backtesting import Backtest
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.pooling import Pooled, Predicted
+from crowdworth.panels.teams import Team
 from crowdworth.report.printing import STEADY, WITHOUT_OUTCOMES, percent
 from crowdworth.tables.refusals import listed
 
@@ -38,8 +39,8 @@ def pooling_summary(result: Predicted) -> list[str]:
 
 
 def _favourite(row: dict) -> str:
-    option = f" ({row['option']:.40})" if row.get("option") else ""
-    return f"{row['question']:.40}{option} {percent(row['probability'])}"
+    option = f" ({row['option']})" if row.get("option") else ""
+    return f"{row['question']}{option} {percent(row['probability'])}"
 
 
 def backtest_summary(tested: Backtest, panel: Panel) -> list[str]:
@@ -69,11 +70,30 @@ def backtest_summary(tested: Backtest, panel: Panel) -> list[str]:
     ]
 
 
+def team_summary(team: Team) -> list[str]:
+    members, shown = team.members, {}
+    for title, ends in {
+        "Log loss": ["log_loss", "lower", "upper"],
+        "Above the whole crowd's": ["excess", "excess_lower", "excess_upper"],
+    }.items():
+        cell = "{:z.4f}" if team.declined else "{:z.4f} [{:z.4f}, {:z.4f}]"
+        shown[title + " [95% interval]" * (not team.declined)] = [
+            cell.format(*row) for row in members[ends].to_numpy()
+        ]
+    shown |= {"Cost so far": list(members["cost"].map("{:,g}".format))} if "cost" in members else {}
+    table = pd.DataFrame(
+        shown, [f"{size} {name}" for size, name in members[["size", "forecaster"]].to_numpy()]
+    )
+    notes = [f"Note: {note}" for note in team.panel.notes]
+    return [*reading_summary(team.panel), *notes, team.design, "", table.to_string(), "", team.headline]
+
+
 def _crowd(result: Pooled) -> list[str]:
     tested = (
         f"{result.backtest.conclusion} {result.sample}" if result.backtest else f"none. {result.no_backtest}"
     )
     backtest = [f"Backtest: {tested.strip()}"] if result.panel.n_resolved else []
+    backtest += [f"Team: {result.team.headline}"] if result.team and result.panel.n_forecasters > 1 else []
     if result.pool.too_early_:
         return ["It is too early to count independent forecasts, or to name groups.", *backtest]
     lower, upper = result.interval

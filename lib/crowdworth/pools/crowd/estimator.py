@@ -130,6 +130,15 @@ class CrowdPool(Pool):
         guarded = self.model_.guarded(table)
         return guarded._replace(changes=self._relabelled(guarded.changes))
 
+    def margins(self, X: ArrayLike | SparseTable, withheld: float = 0.0) -> np.ndarray:
+        """How far below and above each pooled log odds its 90% interval reaches, of shape (2, n_questions).
+
+        The interval is for the best forecast that each row of `X` allows. After `guarded`, give its
+        `withheld`.
+        """
+        table = self._asked(X)
+        return self.model_.margins(table, withheld)
+
     def effective_counts(self, X: ArrayLike | SparseTable) -> np.ndarray:
         """The effective number of independent forecasts among those who answered each row of `X`."""
         table = self._asked(X)

@@ -1,0 +1,35 @@
+"""The order in which to take forecasters on: forward regression, as in stepwise discriminant analysis."""
+
+import numpy as np
+from scipy.special import expit
+
+from crowdworth.pools.crowd import CrowdPool
+from crowdworth.pools.sparse import SparseTable, cross
+
+# A ridge of this many questions keeps a short record from seeming to show subtle combinations.
+_RIDGE = 12
+
+
+def recruits(
+    pool: CrowdPool, table: SparseTable, outcomes: np.ndarray, size: int, kept: list[int], costs: np.ndarray
+) -> np.ndarray:
+    """Columns of `table`, starting with `kept`. Each is the one who then adds most for their cost."""
+    # The whole pool's probability is far steadier than an outcome, but alone would pass on its mistakes.
+    target = (expit(pool.model_.log_odds(table)) + outcomes) / 2
+    # A gap says nothing: it stands at the forecaster's own mean.
+    usual = table.column_sums(table.values) / table.answers.clip(min=1)
+    features = table.for_products(table.values - usual.take(table.columns))
+    products, left = cross(features, features), features.T @ (target - target.mean())
+    products += np.diag(_RIDGE * products.diagonal() / table.answers.clip(min=1) + 1e-9)
+    # Nobody is taken on so as to be used against their own lean.
+    leans, by_name, order = np.sign(left), np.argsort(np.argsort(np.asarray(table.names))), list[int]()
+    while len(order) < size:
+        gains = (leans * left * np.abs(left) / products.diagonal().clip(min=1e-12)).round(9)
+        worth = gains / (costs + 1e-9 * (costs.max() or 1))
+        worth[np.isin(pool.voices_, pool.voices_[order])] = -np.finfo(float).max
+        worth[order] = -np.inf
+        best = kept[len(order)] if len(order) < len(kept) else int(np.lexsort([by_name, costs, -worth])[0])
+        slopes = products[best] / products[best, best]
+        products, left = products - np.outer(slopes, products[best]), left - slopes * left[best]
+        order.append(best)
+    return np.array(order)

@@ -87,10 +87,12 @@ def test_files_of_different_formats_and_column_orders_stack_and_keep_their_lines
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(lambda t: t[1:], "matched by number"), (lambda t: t.assign(id=range(64)), "--question 'id'")],
+    [(lambda t: t[1:], "matched by number"), (lambda t: t[::-1], "--question 'image'")],
 )
 def test_rows_are_never_matched_by_number_if_they_may_not_line_up(change, message):
-    table = WIDE[["outcome", "market"]].rename(columns={"market": "probability"})
+    table = (
+        WIDE[["outcome", "market"]].rename(columns={"market": "probability"}).assign(image=WIDE["question"])
+    )
     files = [saved(change(table), "a.csv"), saved(table, "b.csv")]
     with pytest.raises(InputError, match=message):
         read_panel(files, forecaster_from="file")
@@ -126,7 +128,7 @@ def test_outcomes_by_row_number():
     forecasts = saved(WIDE.drop(columns=["question", "outcome"]))
     outcomes = WIDE[["outcome"]].astype(object).fillna("open")
     assert_clean(read_panel(forecasts, outcomes=saved(outcomes, "y.csv")), by_number)
-    with pytest.raises(InputError, match="it has 63 and the forecasts have 64"):
+    with pytest.raises(InputError, match=r"table\.csv has 64 and y\.csv has 63"):
         read_panel(forecasts, outcomes=saved(outcomes[1:], "y.csv"))
 
 
@@ -339,6 +341,15 @@ MENDED = {
         pd.concat([PLAIN.assign(weeks=1), PLAIN.assign(weeks=2, probability=0.3)]),
         "--question question --question weeks",
     ),
+    "odds": (
+        OPTIONS.assign(
+            probability=1.05 / OPTIONS["probability"].clip(0.05, 0.95), forecast_at=None, resolved_at=None
+        )
+        .dropna(axis="columns", how="all")
+        .set_axis(["match", "bookmaker", "odds", "result", "selection"], axis=1),
+        "--option selection --odds",
+    ),
+    "epochs": (pd.concat([PLAIN.assign(epoch=1), PLAIN.assign(epoch=2, probability=0.3)]), "--repeats mean"),
     "samples": (pd.concat([PLAIN.assign(run=1), PLAIN.assign(run=2, probability=0.3)]), "--repeats mean"),
 }
 
@@ -470,3 +481,73 @@ def test_a_large_file_is_read_just_as_a_small_one(change, monkeypatch):
     small = read_panel("table.csv")
     monkeypatch.setattr("crowdworth.tables.text._BULK", 0)
     pd.testing.assert_frame_equal(read_panel("table.csv").forecasts, small.forecasts)
+
+
+def test_outcomes_in_another_order_are_not_joined_by_row_number():
+    table = WIDE.rename(columns={"question": "PassengerId"})
+    with pytest.raises(InputError, match="--question 'PassengerId'"):
+        read_panel(saved(table.drop(columns="outcome")), outcomes=saved(table.iloc[::-1, :2], "y.csv"))
+
+
+def test_a_gap_in_a_file_of_one_column_keeps_its_place():
+    said = {"a": [0.1, None, 0.3, 0.4], "b": [0.1, 0.2, 0.3, None]}
+    files = [saved(pd.DataFrame({"probability": values}), f"{name}.csv") for name, values in said.items()]
+    assert read_panel(files, forecaster_from="file").plain_means.sort_index().tolist() == [0.1, 0.2, 0.3, 0.4]
+
+
+def test_files_of_one_name_are_not_one_forecaster():
+    files = [
+        saved(rows.drop(columns="forecaster"), f"{name}/p.csv") for name, rows in LONG.groupby("forecaster")
+    ]
+    with pytest.raises(InputError, match="Use --forecaster-from folder"):
+        read_panel(files, forecaster_from="file")
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_label_that_looks_like_a_gap(wide):
+    table, words = WIDE.round() if wide else PLAIN.round(), {0: "none", 1: "toxic"}
+    labelled = table.astype(object).replace(words)
+    assert_clean(read_panel(labelled, yes="toxic", no="none"), expected=PLAIN.round())
+
+
+def test_a_stray_vote_is_blamed_and_not_the_label():
+    votes = (2 * PLAIN["probability"].round() - 1).mask(PLAIN.index == 7, 0)
+    with pytest.raises(InputError, match=r"line 9.*--missing=0"):
+        read_panel(PLAIN.assign(probability=votes, outcome=2 * PLAIN["outcome"] - 1), yes="1", no="-1")
+
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_a_date_names_one_question_in_any_format(zone):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(NUMBER, "D")
+    PLAIN.assign(question=days.dt.tz_localize(zone))[::2].to_parquet("a.parquet", index=False)
+    assert read_panel(["a.parquet", saved(PLAIN.assign(question=days)[1::2])]).n_resolved == 60
+
+
+def test_a_sample_that_omits_options_shares_out_the_rest():
+    table = pd.DataFrame(
+        {"question": "q", "forecaster": "m", "option": list("abca"), "probability": [0.9, 0.05, 0.05, 0.6]}
+    )
+    assert read_panel(table, repeats="mean").forecasts["probability"].tolist() == [0.75, 0.125, 0.125]
+
+
+def test_labels_of_several_classes_are_votes():
+    table = pd.DataFrame({"question": list("ppqq"), "forecaster": list("abab"), "answer": list("xyzx")})
+    truth = pd.DataFrame({"question": list("pq"), "outcome": list("xz")})
+    found = read_panel(table, outcomes=truth, columns={"option": "answer"})
+    expected = read_panel(table.assign(probability=1).merge(truth), columns={"option": "answer"})
+    pd.testing.assert_frame_equal(found.history()[0], expected.history()[0])
+
+
+def test_a_blank_column_of_the_outcomes_holds_for_every_value():
+    forecasts, truth = PLAIN.drop(columns="outcome").assign(horizon=1), TRUTH.assign(horizon=None)
+    assert_clean(read_panel(forecasts, outcomes=truth, where={"horizon": 1}))
+    assert (
+        read_panel(forecasts, outcomes=truth, columns={"question": ["question", "horizon"]}).n_resolved == 60
+    )
+
+
+def test_new_questions_need_not_have_the_outcome_that_a_flag_names():
+    options = {"columns": {"outcome": "target"}, "only": "market"}
+    found = read_panel(PLAIN.drop(columns="outcome"), needs_outcomes=False, **options)
+    assert found.n_open == 64
+    assert read_panel(PLAIN, only="market").left_out.empty

@@ -79,9 +79,13 @@ def averaged(rows: pd.DataFrame) -> pd.DataFrame:
     samples = (
         by_pair.transform("size").groupby(answer).transform("max").clip(lower=by_answer.transform("sum"))
     )
-    means = (by_pair.transform("sum") / samples).round(12)
+    means, first = by_pair.transform("sum") / samples, ~pair.duplicated()
+    # What some samples left unsaid goes to the options that they omitted.
+    omitted = (samples - by_pair.transform("size"))[first]
+    unsaid = (1 - means[first].groupby(answer).transform("sum")).clip(lower=0)
+    means = means[first] + (unsaid * omitted / omitted.groupby(answer).transform("sum")).fillna(0)
     latest = rows["forecast_at"].groupby(answer).transform("max")
-    return rows.assign(probability=means, forecast_at=latest)[~pair.duplicated()]
+    return rows.assign(forecast_at=latest)[first].assign(probability=means.round(12))
 
 
 def _is_updated(rows: pd.DataFrame) -> pd.Series:
@@ -132,7 +136,8 @@ def _refuse_conflicts(rows: pd.DataFrame) -> None:
             f"{row['line']}, and no times say which is later. Remove one; or date them (--forecast-at "
             "NAME); or if they are samples, pass --repeats mean; or if another column tells their "
             "questions apart, give "
-            "--question twice." + f" {NEEDS_OPTIONS}" * (not row["option"])
+            "--question twice." + f" {NEEDS_OPTIONS}" * (not row["option"]),
+            repeats="mean",
         )
 
     refuse(rows, rows["pair"].duplicated(), cause)

@@ -80,8 +80,8 @@ def _panel(table: Gathered, options: Options, has_files: bool) -> Panel:
         reasons[(reasons == "") & texts["forecaster"].isin(copies)] = "a copy of the outcome"
         counted = counted[~counted["forecaster"].isin(copies)]
         notes.append(f"Left out {listed(copies)}: it gives away the outcome of every resolved question.")
-    shown = texts.loc[~texts["joined"], ["line", "question", "forecaster", *["file"] * has_files]]
-    is_out = (reasons != "")[~texts["joined"]]
+    shown = texts.loc[~texts["aside"], ["line", "question", "forecaster", *["file"] * has_files]]
+    is_out = (reasons != "")[~texts["aside"]]
     left_out = shown[is_out]
     left_out.insert(3, "reason", reasons[left_out.index])
     if counted.empty:
@@ -110,7 +110,7 @@ def _not_questions(table: Gathered, options: Options) -> pd.Series:
     # A line with one cell filled is a heading or a footnote, not a question.
     remark = (texts[[role for role in ROLES if role != "question"]] == "").all(axis=1)
     total = values.by_value(texts["question"], lambda names: names.str.lower().isin(values.TOTALS))
-    total &= (table.is_wide | (texts["forecaster"] == "")) & ~texts["joined"]
+    total &= (table.is_wide | (texts["forecaster"] == "")) & ~texts["aside"]
     # With an outcome or a date, it is a question that happens to have such a name.
     named = texts[total]
     named = named[(named["forecaster"] != "") | (named["probability"] == "")]

@@ -39,13 +39,21 @@ _ALIASES = {
         r"timestamp|created(at)?|submitted(at)?",
     ],
     "resolved_at": [r"(actual)?resol(ve|ved|ution)(time|date|on)", r"dateclosed|closedat|close(time|date)"],
-    "repeat": [r"(sample|run|seed|rep|repeat|replicate|trial|draw|attempt|iteration)(id|no|number|index)?"],
+    "option": [r"(answer)?(option|choice)(id|name)?|selection|outputtypeid"],
+    "repeat": [
+        r"(sample|run|seed|rep|repeat|replicate|trial|draw|attempt|iteration|epoch)(id|idx|no|num|number|index)?"
+    ],
 }
+ENDS_IN_ID = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _ROWS, _COLUMNS = 20_000, 60
 
 
 def is_named_like(role: str, name: str) -> bool:
     return any(re.fullmatch(alias, key_of(name)) for alias in _ALIASES[role])
+
+
+def is_id(name: str) -> bool:
+    return is_named_like("question", name) or bool(ENDS_IN_ID.search(name))
 
 
 @dataclass(frozen=True)
@@ -55,9 +63,10 @@ class Start:
     layout: Layout
     chunk: pd.DataFrame
 
-    def misnamed(self, options: ReadingOptions, sources: list[Any], of_outcomes: bool) -> dict[str, Any]:
+    def misnamed(self, options: ReadingOptions, sources: list[Any]) -> dict[str, Any]:
         """Options that give each missing role a column."""
-        found, free = self._found(options), list(self._others)
+        found, of_outcomes = self._found(options), self.layout.of_outcomes
+        free = [name for name, at in self._others.items() if at not in self.layout.where.values()]
         needed = (
             ["question", "outcome"] if of_outcomes else ["forecaster", "question", "probability", "outcome"]
         )
@@ -80,11 +89,12 @@ class Start:
                 guessed[role] = candidates[0]
                 free.remove(candidates[0])
 
-        times = ["resolved_at"] if of_outcomes else ["forecast_at", "resolved_at"]
-        for role in [*needed, *times, *(role for role in options.columns if role in _ALIASES)]:
+        optional = ["resolved_at"] if of_outcomes else ["forecast_at", "resolved_at", "option"]
+        for role in [*needed, *optional, *(role for role in options.columns if role in _ALIASES)]:
             guess(role, by_content=False)
         has_forecaster = "forecaster" in found or "forecaster" in guessed
         is_long = has_forecaster or by_file or "probability" in found or len(self._fractions(options)) <= 1
+        is_long &= has_forecaster or by_file or "option" not in guessed
         if not is_long:
             free += [guessed.pop("probability")] if "probability" in guessed else []
         for role in sorted(needed, key=["probability", "outcome", "question", "forecaster"].index):
@@ -122,11 +132,11 @@ class Start:
         parts = [name for name in telling if 5 * len(self._column(self._others[name])[1]) < self._height + 10]
         if (
             parts
-            and self.layout.has_named_question
+            and self.layout.questions_by == "name"
             and not any(is_named_like("repeat", name) for name in parts)
         ):
             return {"columns": {"question": [*options.names("question"), min(parts, key=left.__getitem__)]}}
-        return {"repeats": "mean"}
+        return {}
 
     def options_column(self, options: ReadingOptions) -> str | None:
         """An unread column over whose values each forecaster's numbers add up to 1."""
@@ -152,7 +162,9 @@ class Start:
 
     @cached_property
     def _others(self) -> dict[str, int]:
-        return {self.layout.header[at]: at for at in self.layout.others[:_COLUMNS]}
+        return {
+            self.layout.header[at]: at for at in [*self.layout.where.values(), *self.layout.others][:_COLUMNS]
+        }
 
     @property
     def _height(self) -> int:
@@ -167,7 +179,9 @@ class Start:
         return texts[~is_gap(texts, options)]
 
     def _found(self, options: ReadingOptions) -> set[str]:
-        whole = self.layout.has_named_question and len(self.layout.question) == len(options.names("question"))
+        whole = self.layout.questions_by == "name" and len(self.layout.question) == len(
+            options.names("question")
+        )
         return {role for role in ROLES if role in self.layout.roles or (role == "question" and whole)}
 
     def _fractions(self, options: ReadingOptions) -> list[str]:

@@ -3,16 +3,14 @@
 import pandas as pd
 
 from crowdworth.tables.refusals import TableError, listed, quoted
-from crowdworth.tables.stacking import PART
+from crowdworth.tables.stacking import PART, UNREAD
 from crowdworth.tables.values import by_value, loosely
 
 
-def outcome_rows(forecasts: pd.DataFrame, outcomes: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The second table's rows under the names of the questions that they match, and notes.
-
-    They then stand beside the forecasts, like rows of the first table that hold none.
-    """
+def with_outcomes(forecasts: pd.DataFrame, outcomes: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The forecasts, and then the second table's rows under the questions that they match; and notes."""
     name, parts = outcomes["file"].iloc[0], [column for column in outcomes if column.startswith(PART)]
+    parts = [part for part in parts if (outcomes[part] != "").any()] or parts
     asked = forecasts.loc[forecasts["question"] != "", ["question", *parts]].drop_duplicates("question")
     outcomes = outcomes[outcomes["question"] != ""].rename(columns={"question": "theirs"})
     # Spellings are loosened only where that confuses no two of them.
@@ -46,7 +44,10 @@ def outcome_rows(forecasts: pd.DataFrame, outcomes: pd.DataFrame) -> tuple[pd.Da
         notes.append(f"Questions that take their outcome from the same row of {name} count as one event.")
     if (forecasts["option"] == "").all():
         rows["option"] = ""
-    return rows.drop(columns="theirs"), notes
+    files = pd.CategoricalDtype(list(dict.fromkeys([*forecasts["file"].cat.categories, name])))
+    both = [forecasts, rows.drop(columns="theirs").assign(aside=True)]
+    texts = pd.concat([table.astype({"file": files}) for table in both], ignore_index=True)
+    return texts.fillna({column: "" for column in texts if column.startswith(UNREAD)}), notes
 
 
 def _counted(names: pd.Series) -> str:

@@ -29,6 +29,8 @@ class Layout:
     where: dict[str, int]
     others: list[int]  # in a wide table, these may be forecasters
     is_wide: bool
+    of_outcomes: bool
+    holds_votes: bool  # whether each row only names the option that it is for
 
     @classmethod
     def of(cls, cells: Sequence[Any], options: ReadingOptions, of_outcomes: bool = False) -> Self:
@@ -55,6 +57,8 @@ class Layout:
             unnamed = (at for at, name in enumerate(header) if _UNNAMED.fullmatch(name))
             index = next((at for at in unnamed if at == 0 or header[at] == "__index_level_0__"), None)
             question = {} if index is None else {"question": index}
+        if options.forecaster_from:
+            roles.pop("forecaster", None)
         used = {*question.values(), *roles.values(), *where.values()}
         others = [
             at
@@ -68,18 +72,22 @@ class Layout:
             roles = {
                 role: at for role, at in roles.items() if role in OF_OUTCOMES or (role == "option" and is_key)
             }
-        else:
-            elsewhere = {"outcome": options.outcomes is not None, "forecaster": options.forecaster_from}
-            roles = {role: at for role, at in roles.items() if not elsewhere.get(role)}
-        return cls(header, question, roles, where, others, is_wide)
+        elif options.outcomes is not None:
+            roles.pop("outcome", None)
+        holds_votes = "option" in options.columns and not (
+            is_wide or of_outcomes or others or "probability" in roles
+        )
+        return cls(header, question, roles, where, others, is_wide, of_outcomes, holds_votes)
 
     @property
     def first_forecast(self) -> int:
         return self.roles.get("probability", min(self.others, default=len(self.header)))
 
     @property
-    def has_named_question(self) -> bool:
-        return any(not _UNNAMED.fullmatch(self.header[at]) for at in self.question.values())
+    def questions_by(self) -> str:
+        """By "name", by an unnamed "index", or by row "number"."""
+        is_named = any(not _UNNAMED.fullmatch(self.header[at]) for at in self.question.values())
+        return "name" if is_named else "index" if self.question else "number"
 
     def require(self, roles: Sequence[str], options: ReadingOptions, advice: str = "") -> None:
         """Refuse a header that lacks any of these, or gives two roles to one column."""

@@ -14,7 +14,7 @@ _ROUNDING = 1e-6  # as much as sums in single precision stray
 _ENOUGH_TO_TELL = 5
 _SCALES = {"percent": "percentages", "odds": "decimal odds"}
 _HEDGE = re.compile(r"(?i)likely|probabl|maybe|high|low")
-_LIKE_A_CODE = r"\D+|#.*|[-−][\d.,]+|9+"
+_LIKE_A_CODE = r"\D+|#.*|[-−][\d.,]+|9+|0"
 
 
 def probabilities(
@@ -82,8 +82,11 @@ def of_other_kinds(rows: pd.DataFrame, options: ReadingOptions) -> pd.Series:
 def _cells(texts: pd.Series, options: ReadingOptions) -> pd.DataFrame:
     """A percent sign or a vote has `stated` its probability. A `bare` number is on the table's scale."""
     gap, votes, values = is_gap(texts, options), yes_or_no(texts, options), numbers(texts)
-    # A label such as -1 or 2 is a vote only where all are votes. Elsewhere a number is a number.
-    if not (options.yes or options.no) or (votes.isna() & ~gap).any():
+    # A label such as -1 or 2 is a vote only among votes. Elsewhere a number is a number.
+    is_odd = (votes.notna() & ((values < 0) | (values > 1))).any() and (~gap).sum() <= 4
+    if (options.yes or options.no) and (is_odd or not (votes.isna() & ~gap).any()):
+        values = values.mask(votes.isna())
+    else:
         votes = votes.fillna(texts.str.lower().map(VOTES).astype(float)).where(values.isna())
     votes = votes.mask(gap)
     values, signed = values.mask(gap | votes.notna()), texts.str.endswith("%") & ~gap & votes.isna()
@@ -157,6 +160,8 @@ def _other_scale(
         del fits[list(fits)[np.argmax(errors)]]
     if not (fitting := [scale for scale in fits if fits[scale]]):
         return None
+    # Where either would do, small numbers are likelier odds.
+    fitting = fitting[::-1] if bare.median() < 10 else fitting
     advice = " ".join(f"If the numbers are {_SCALES[scale]}, pass --{scale}." for scale in fitting)
     message = f"{_said(row)} is above 1, so it could be a percentage, odds or a slip. {advice}"
     return TableError(message, **{fitting[0]: True})

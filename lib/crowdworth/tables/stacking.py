@@ -1,8 +1,6 @@
 """From tables, long or wide, to one row of text for each forecast."""
 
-import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,7 +18,9 @@ from crowdworth.tables.formats import open_table
 from crowdworth.tables.guesses import Start
 from crowdworth.tables.header import CELLS_AT_ONCE, key_of
 from crowdworth.tables.layout import Layout
-from crowdworth.tables.refusals import TableError, located, quoted
+from crowdworth.tables.naming import forecasters_from
+from crowdworth.tables.numbering import RowNumbers
+from crowdworth.tables.refusals import located
 from crowdworth.tables.settings import (
     MOST_BYTES,
     MOST_ROWS,
@@ -31,14 +31,12 @@ from crowdworth.tables.settings import (
     unpacked_limit,
 )
 from crowdworth.tables.values import (
-    BLANKS,
     as_text,
-    by_value,
     coded_text,
     in_one_spelling,
-    loosely,
-    one_spelling,
+    is_blank,
 )
+from crowdworth.tables.where import Where
 
 UNREAD = "unread: "  # starts the name of a column that may hold times, but has no role
 PART = "part: "  # starts the name of one of the columns that make the question
@@ -51,17 +49,18 @@ _DATE = r"(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ]\w+[-/. ]\d\d)"
 class Stack:
     """Reads some tables, and remembers what it met in them."""
 
-    def __init__(self, sources: Sequence[Any], options: ReadingOptions, of_outcomes: bool = False) -> None:
-        self.sources, self.options, self.of_outcomes = sources, options, of_outcomes
+    def __init__(
+        self, sources: Sequence[Any], options: ReadingOptions, numbers: RowNumbers, of_outcomes: bool = False
+    ) -> None:
+        self.sources, self.options, self.numbers, self.of_outcomes = sources, options, numbers, of_outcomes
         frame = "the outcomes" if of_outcomes else "table {}" * (len(sources) > 1)
         self.files = [
             str(each) if isinstance(each, Path) else frame.format(at) for at, each in enumerate(sources, 1)
         ]
+        self.forecasters = None if of_outcomes else forecasters_from(sources, options.forecaster_from)
+        self.where = Where(options)
         self.layouts: dict[tuple, Layout] = {}
         self.encodings: dict[str, list[str]] = {}
-        self.heights: Counter[int] = Counter()  # by file, where rows are numbered
-        self.passed_over = 0
-        self.unwanted: dict[str, dict[str, None]] = {}  # some of the values in their columns
         self.empty: list[str] = []
         # What was last met, for the sake of a helpful refusal.
         self.header: list[str] = []
@@ -77,24 +76,22 @@ class Stack:
         """A `file`, a `line` and a text column for each role. `check` is given each new layout."""
         parts, count = list[pd.DataFrame](), 0
         for layout, chunk, files in _together(self._chunks(check)):
-            self.start = self.start if parts else Start(layout, chunk)
-            parts.append(self._long(layout, chunk, files))
+            rows, kept = self._rows(layout, chunk, files)
+            if not count:
+                self.start = Start(layout, chunk[kept])
+            rows = self._melted(layout, chunk, rows, kept) if layout.is_wide else rows[kept]
+            parts.append(rows[(rows[list(ROLES)] != "").any(axis=1)])
             at_most(count := count + len(parts[-1]), MOST_ROWS, "forecasts")
         if not count:
+            none_kept, none = (
+                f"--where keeps no row: {self.where.others}.",
+                "There are no forecasts under the header.",
+            )
             raise located(
-                f"--where keeps no row: {self.passed_values}."
-                if self.passed_over
-                else "There are no forecasts under the header.",
-                self.files[0] * (len(self.files) == 1),
+                none_kept if self.where.passed_over else none, self.files[0] * (len(self.files) == 1)
             )
         rows = pd.concat(parts, ignore_index=True)
         return rows.fillna({name: "" for name in rows.columns if name.startswith((UNREAD, UNREAD_OPTION))})
-
-    @property
-    def passed_values(self) -> str:
-        return "; ".join(
-            f"{name} holds {quoted(values, 10)}" for name, values in self.unwanted.items() if values
-        )
 
     def option_column(self, layout: Layout) -> int | None:
         """In a long table, a column with no role that is named as if it held options."""
@@ -127,7 +124,10 @@ class Stack:
                     yield layout, chunk, at
                     chunk = next(table.chunks, None)
 
-    def _long(self, layout: Layout, chunk: pd.DataFrame, files: np.ndarray) -> pd.DataFrame:
+    def _rows(
+        self, layout: Layout, chunk: pd.DataFrame, files: np.ndarray
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """The columns that have a role, as text, and a mask of the rows to keep."""
         columns = {PART + name: at for name, at in layout.question.items()} | layout.roles
         columns |= {UNREAD + layout.header[at]: at for at in self._unread_times(layout, chunk)}
         if (option := self.option_column(layout)) is not None:
@@ -135,29 +135,21 @@ class Stack:
         cells = {name: chunk.iloc[:, at] for name, at in columns.items()}
         cells |= {name: _times_as_text(cells[name]) for name in TIMES if name in cells}
         rows = pd.DataFrame({name: self._text(column) for name, column in cells.items()}, range(len(chunk)))
-        kept = ~np.all([rows[name] == layout.header[at] for name, at in columns.items()] or False, axis=0)
-        kept = np.broadcast_to(kept, len(rows)).copy()
-        if not layout.question:
-            kept &= (chunk.notna() & (chunk.astype(object) != "")).any(axis=1).to_numpy()
-            rows[PART + "question"] = self._row_numbers(files, kept)
-        kept &= self._is_wanted(layout, chunk, kept)
-        parts = [name for name in rows.columns if name.startswith(PART)]
+        repeats_header = [rows[name] == layout.header[at] for name, at in columns.items()]
+        kept = ~np.all(repeats_header, axis=0) if columns else np.ones(len(rows), bool)
         rows = rows.assign(
-            **dict.fromkeys(set(ROLES) - set(rows.columns), ""),
-            file=pd.Categorical.from_codes(
-                pd.factorize(np.array(self.files))[0][files], list(dict.fromkeys(self.files))
-            ),
-            line=chunk.index,
-        ).assign(question=_combined([rows[name] for name in parts]))
-        if self.options.forecaster_from and not self.of_outcomes:
-            names = pd.array(
-                [_forecaster(self.sources[at], self.options) for at in range(files[0], files[-1] + 1)], "str"
-            )
-            rows["forecaster"] = pd.Series(names.take(files - files[0])).where(
-                rows["probability"] + rows["question"] != "", ""
-            )
-        rows = self._melted(layout, chunk, rows, kept) if layout.is_wide else rows[kept]
-        return rows[(rows[list(ROLES)] != "").any(axis=1)]
+            file=pd.Categorical(self.files, list(dict.fromkeys(self.files))).take(files), line=chunk.index
+        )
+        if not layout.question:
+            rows[PART + "question"] = self.numbers.of(layout, chunk, rows["file"], kept)
+        rows["question"] = _combined([rows[name] for name in rows.columns if name.startswith(PART)])
+        if layout.holds_votes:
+            rows["probability"] = rows["option"].where(rows["option"] == "", "1")
+        if self.forecasters is not None:
+            is_filled = (rows["probability"] != "") | (rows["question"] != "")
+            rows["forecaster"] = pd.Series(self.forecasters.take(files)).where(is_filled, "")
+        rows = rows.assign(**{role: "" for role in ROLES if role not in rows})
+        return rows, self.where.kept(layout, chunk, kept)
 
     def _melted(
         self, layout: Layout, chunk: pd.DataFrame, rows: pd.DataFrame, kept: np.ndarray
@@ -173,7 +165,7 @@ class Stack:
             block = np.where(pd.isna(block), "", block)
         row, column = np.nonzero((block != "" if block.dtype == object else pd.notna(block)) & kept[:, None])
         said = self._text(block[row, column])
-        filled = ~by_value(said, lambda texts: texts.str.lower().isin(BLANKS)).to_numpy()
+        filled = ~is_blank(said, self.options).to_numpy()
         row, column = row[filled], column[filled]
         names = pd.Series([layout.header[at] for at in columns], dtype="str")
         lengths = sum(texts.str.len().to_numpy() for _, texts in rows.select_dtypes("str").items())
@@ -197,23 +189,6 @@ class Stack:
         self._taken += size
         with _in_file(self.files[0] * (len(self.files) == 1)):
             fits_unpacked(self._taken, self._room)
-
-    def _row_numbers(self, files: np.ndarray, filled: np.ndarray) -> pd.Series:
-        """From 1 in each file, passing over empty rows."""
-        before = pd.Series(files).map(self.heights)
-        self.heights.update(files[filled].tolist())
-        return (before + pd.Series(filled).groupby(files).cumsum()).astype("str")
-
-    def _is_wanted(self, layout: Layout, chunk: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
-        wanted = np.ones(len(chunk), bool)
-        for name, at in layout.where.items():
-            codes, texts = coded_text(chunk.iloc[:, at])
-            given = as_text(np.array(self.options.where[name], object))
-            matches = loosely(texts).isin(loosely(given)).to_numpy()
-            self.unwanted.setdefault(name, {}).update(dict.fromkeys(texts[~matches & (texts != "")][:50]))
-            wanted &= matches[codes]
-        self.passed_over += int(np.count_nonzero(kept & ~wanted))
-        return wanted
 
     def _unread_times(self, layout: Layout, chunk: pd.DataFrame) -> list[int]:
         """The first few columns that are named or filled like times, if the table lacks a time."""
@@ -241,15 +216,15 @@ def _together(
 ) -> Iterator[tuple[Layout, pd.DataFrame, np.ndarray]]:
     """Join small chunks of one layout, since work on a chunk costs much the same however small it is."""
 
-    def joined(kind: int) -> tuple[Layout, pd.DataFrame, np.ndarray]:
+    def joined(kind: tuple) -> tuple[Layout, pd.DataFrame, np.ndarray]:
         layouts, frames, files = zip(*waiting.pop(kind), strict=True)
         frames = tuple(frame.set_axis(range(frame.shape[1]), axis=1) for frame in frames)
         return layouts[0], pd.concat(frames), np.repeat(files, [len(frame) for frame in frames])
 
-    waiting: dict[int, list[tuple[Layout, pd.DataFrame, int]]] = {}
+    waiting: dict[tuple, list[tuple[Layout, pd.DataFrame, int]]] = {}
     cells = 0
     for layout, chunk, file in chunks:
-        waiting.setdefault(hash((id(layout), *map(str, chunk.dtypes))), []).append((layout, chunk, file))
+        waiting.setdefault((id(layout), *chunk.dtypes.map(str)), []).append((layout, chunk, file))
         if (cells := cells + chunk.size) > CELLS_AT_ONCE / 2:
             yield from map(joined, list(waiting))
             cells = 0
@@ -271,11 +246,3 @@ def _combined(parts: list[pd.Series]) -> pd.Series:
     for part in rest:
         first = first + " | " + part
     return first.where(np.any([part != "" for part in parts], axis=0), "")
-
-
-def _forecaster(source: Any, options: ReadingOptions) -> str:
-    if not isinstance(source, Path):
-        raise TableError("--forecaster-from needs files. Give a data frame a forecaster column.")
-    if options.forecaster_from == "folder":
-        return one_spelling(Path(os.path.abspath(source)).parent.name)  # noqa: PTH100 - links keep their names
-    return one_spelling(re.sub(r"(?i)(\.(csv|tsv|txt|xlsx|parquet|jsonl?|ndjson|gz|zip))+$", "", source.name))

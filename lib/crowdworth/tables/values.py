@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from datetime import datetime, time
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,7 +67,7 @@ def in_one_spelling(texts: pd.Series) -> pd.Series:
 
 def loosely(texts: pd.Series) -> pd.Series:
     """Without what saving in another program changes: letter case, a last `.0`, and a time of midnight."""
-    return texts.str.lower().str.replace(r"(\d)(\.0+|[ t]00:00(:00)?)$", r"\1", regex=True)
+    return texts.str.lower().str.replace(r"(\d)(\.0+|[ t]00:00(:00)?(z|\+00:?0?0?)?)$", r"\1", regex=True)
 
 
 def one_spelling(text: str) -> str:
@@ -79,6 +80,8 @@ def _typed(value: Any) -> str:
         return ""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time.min and not value.utcoffset():
+        return str(value.date())
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
@@ -112,8 +115,14 @@ def is_among(texts: pd.Series, labels: Sequence[str]) -> pd.Series:
     )
 
 
+def is_blank(texts: pd.Series, options: ReadingOptions) -> pd.Series:
+    """A word such as "none" is no blank if it is one of the user's labels."""
+    blanks = BLANKS - {label.lower() for label in (*options.yes, *options.no)}
+    return by_value(texts, lambda each: each.str.lower().isin(blanks))
+
+
 def is_gap(texts: pd.Series, options: ReadingOptions) -> pd.Series:
-    return by_value(texts, lambda each: each.str.lower().isin(BLANKS) | is_among(each, options.missing))
+    return by_value(texts, lambda each: is_blank(each, options) | is_among(each, options.missing))
 
 
 def yes_or_no(texts: pd.Series, options: ReadingOptions) -> pd.Series:

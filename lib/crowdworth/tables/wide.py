@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from crowdworth.tables.guesses import is_named_like
+from crowdworth.tables.guesses import ENDS_IN_ID, is_named_like
 from crowdworth.tables.header import key_of
 from crowdworth.tables.refusals import MisnamedError, listed
 from crowdworth.tables.settings import ReadingOptions
@@ -15,7 +15,6 @@ _BOOKKEEPING = re.compile(
     r"(question|q)?(id|number|weight)|index|row|(is)?resolved|resolution|result|actual|(ground)?truth|happened"
     r"|(cv|k)?fold|split|seed|sample|run|sampleweight|sex|gender|age|year|month|week|day|horizon|count"
 )
-_BOOKKEEPING_SUFFIX = re.compile(r"(?i:[\W_](id|weight))$|[a-z]I[dD]$")
 _NAMED = 12
 
 
@@ -23,11 +22,13 @@ def forecasters_only(
     rows: pd.DataFrame, options: ReadingOptions, has_question: bool
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
     """The rows less those of columns that are no forecasters; those columns; and notes."""
-    if options.only:
-        return rows, [], []
     names = [name for name in rows["forecaster"].unique() if name]
     bookkeeping = [
-        name for name in names if _BOOKKEEPING.fullmatch(key_of(name)) or _BOOKKEEPING_SUFFIX.search(name)
+        name
+        for name in names
+        if _BOOKKEEPING.fullmatch(key_of(name))
+        or ENDS_IN_ID.search(name)
+        or name.lower().endswith(("_weight", " weight"))
     ]
     shares = _share_of_forecasts(rows, bookkeeping, options)
     remarks = [name for name in names if shares[name] < 0.5]

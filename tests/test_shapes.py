@@ -132,6 +132,12 @@ def test_outcomes_by_row_number():
         read_panel(forecasts, outcomes=saved(outcomes[1:], "y.csv"))
 
 
+def test_row_names_without_a_heading_are_named_as_a_cause():
+    WIDE.set_index("question").to_csv("table.tsv", sep="\t", index_label=False)
+    with pytest.raises(InputError, match="no heading"):
+        read_panel("table.tsv")
+
+
 def test_a_question_for_each_combination_and_one_event_for_each_outcome():
     forecasts = pd.concat([PLAIN.assign(horizon=1), PLAIN.assign(horizon=2, probability=0.5)]).drop(
         columns="outcome"

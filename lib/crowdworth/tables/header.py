@@ -103,6 +103,7 @@ def _fitted(line: int, row: Sequence[Any], width: int) -> Sequence[Any]:
     if any(cell is not None and str(cell).strip() for cell in row[width:]):
         raise InputError(
             f"line {line}, starting {row[0]!r:.60}: it has {len(row)} cells, and the header has {width}. "
-            "Put quotation marks around any value that holds the separator, such as a decimal comma."
+            "Put quotation marks around any value that holds the separator, such as a decimal comma. "
+            "If a column has no heading, as with row names from R's write.table, give it one."
         )
     return [*row[:width], *[""] * (width - len(row))]

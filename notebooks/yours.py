@@ -98,11 +98,12 @@ glue_table("your_probabilities", as_plain_text(believed), digits=2)
 
 # %%
 steps = pooled.steps.head(20)
-total = steps[["average", "echoes", "records", "agreement", "base_rate"]].sum(axis=1, min_count=1)
-assert (total - believed["probability"]).abs().fillna(0).lt(1e-5).all()
+total = steps.select_dtypes("number").sum(axis=1, min_count=1)
+if pooled.method == "crowd_pool":  # Other methods have no steps.
+    assert (total - believed["probability"]).abs().fillna(0).lt(1e-5).all()
 
 # %% tags=["remove-input"]
-glue_table("your_steps", as_plain_text(steps.assign(pool=total)), digits=2)
+glue_table("your_steps", as_plain_text(steps.assign(pool=believed["probability"])), digits=2)
 
 # %% [markdown]
 # ## Who echoes whom?

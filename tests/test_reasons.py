@@ -38,8 +38,9 @@ def test_each_step_moves_for_its_own_reason():
     guesses = expit(np.random.default_rng(1).normal(size=len(TABLE)))
     assert asked(TABLE.assign(**{"out-a": guesses}), [0.5] * 8 + [0.9, 0.5])["records"] < -0.08
     hopeful = TABLE.assign(**expit(logit(TABLE[ECHOES + OUTSIDERS]) + 0.85))
-    steps = asked(hopeful, [0.7] * 10)
-    assert steps["base_rate"] == pytest.approx(-0.2, abs=0.05)
+    usual = hopeful[ECHOES + OUTSIDERS].mean(axis=None)
+    steps = asked(hopeful, [usual] * 10)
+    assert steps["base_rate"] == pytest.approx(expit(3.1 * (logit(usual) - 0.85)) - usual, abs=0.05)
     assert abs(steps["agreement"]) < 0.05
 
 

@@ -184,3 +184,41 @@ def test_two_lucky_answers_do_not_top_the_table():
     table = TABLE.assign(lucky=lucky, best=expit(logit(TABLE[["echo-0", *OUTSIDERS]]).sum(axis=1)))
     rows = pool_crowd(table, quick=True).forecasters.set_index("forecaster")
     assert (rows["log_loss"].idxmin(), rows["skill"].idxmax()) == ("lucky", "best")
+
+
+def dated(table):
+    made = pd.Timestamp("2020-01-01") + pd.to_timedelta(2 * table["question"], "D")
+    return table.assign(forecast_at=made, resolved_at=made + pd.Timedelta(days=10))
+
+
+def test_a_team_cannot_borrow_a_new_base_rate_from_those_it_leaves_out():
+    rng, rates = np.random.default_rng(1), np.where(np.arange(300) < 70, 0.15, 0.85)
+    table = pd.DataFrame(expit(logit(rates)[:, None] + 0.4 * rng.normal(size=(300, 4)))).add_prefix("f")
+    table = dated(table.assign(stuck=0.15, question=range(300), outcome=(rng.random(300) < rates) * 1))
+    team = choose_team(table, keep="stuck", size=1)
+    assert team.members["log_loss"].iloc[0] > np.log(2)
+    assert not team.smallest
+
+
+@pytest.mark.parametrize(("answers", "place"), [(slice(0, 560), -1), (slice(520, 600), 0)])
+def test_the_best_forecaster_joins_last_if_they_left_and_first_if_they_came_late(answers, place):
+    rng, said = np.random.default_rng(0), np.full(600, np.nan)
+    said[answers] = expit(2.5 * (2.5 * (TABLE["outcome"] - 0.5) + rng.normal(size=600)))[answers]
+    team = choose_team(dated(TABLE.assign(star=said)))
+    assert team.members["forecaster"].iloc[place] == "star"
+    assert ("stopped answering join last: star" in team.design) == bool(place)
+
+
+def test_nobody_gets_an_interval_before_the_rare_outcome_has_come():
+    found = pool_crowd(TABLE[:60].assign(outcome=0)).forecasters
+    assert found["skill"].notna().all()
+    assert found.filter(regex="_lower|_upper").isna().all(axis=None)
+
+
+def test_the_base_rate_step_is_upward_if_rare_events_outran_their_forecasts():
+    rng = np.random.default_rng(0)
+    outcomes = (rng.random(2_050) < 0.1) * 1.0
+    said = expit(logit(0.1) - 0.5 + 1.5 * (1.5 * (outcomes[:, None] - 0.5) + rng.normal(size=(2_050, 6))))
+    outcomes[2_000:] = np.nan
+    table = pd.DataFrame(said).add_prefix("f").assign(question=range(2_050), outcome=outcomes)
+    assert (pool_crowd(table, quick=True).steps["base_rate"] > 0).all()

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from crowdworth.panels.fitted import pooled_by_row
+from crowdworth.panels.fitted import pooled_by_row, usual_forecast
 from crowdworth.panels.option_rows import by_option
 from crowdworth.panels.panel import Panel
-from crowdworth.pools.base import CLIP
 from crowdworth.pools.crowd import CrowdPool, Guarded, Softmax
 from crowdworth.pools.sparse import SparseTable
 
@@ -23,7 +22,7 @@ def explained(pool: CrowdPool, panel: Panel, guarded: Guarded) -> pd.DataFrame:
     means = [_mean(table, weights) for weights in (np.ones(len(says)), independence, says)]
     # What the pool would add even if they had all said the usual thing is the base rate's part.
     sizes = questions.groupby("asked")["asked"].transform("size").to_numpy()
-    usual = np.where(sizes > 1, 1 / sizes, _usual(panel))
+    usual = np.where(sizes > 1, 1 / sizes, usual_forecast(panel, panel.resolved))
     routine = replace(table, values=table.spread(usual))
     level = pooled_by_row(pool, routine, questions, guarded.withheld) - logit(usual)
     agreed = Softmax.normalised(guarded.log_odds - level, questions)
@@ -37,10 +36,3 @@ def _mean(table: SparseTable, weights: np.ndarray) -> np.ndarray:
     # A weight below zero cancels shared errors, which is the next step's business.
     weights = weights.clip(min=1e-9)
     return (table.sums(weights * table.values) / table.sums(weights).clip(min=1e-300)).clip(0, 1)
-
-
-def _usual(panel: Panel) -> float:
-    """What the crowd typically said on the resolved yes-or-no questions."""
-    resolved = panel.resolved
-    said = panel.plain_means[resolved.index[~resolved["asked"].duplicated(keep=False)]]
-    return float(expit(logit(said.clip(CLIP, 1 - CLIP)).mean())) if len(said) else 0.5

@@ -14,11 +14,12 @@ from crowdworth.panels.intervals import by_question
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.splits import Splits, split
 from crowdworth.parallel import Progress
-from crowdworth.pools.crowd import CrowdPool, Guarded, Softmax
+from crowdworth.pools.crowd import CrowdPool, Guarded, Softmax, mixed
 from crowdworth.pools.events import event_numbers
 from crowdworth.scoring import log_loss
 
 _FORECASTS_AT_ONCE = 2_000_000
+_TO_RECALIBRATE = 50, 200  # about the fewest and the most training questions
 
 
 class Fold(NamedTuple):
@@ -76,11 +77,10 @@ class Folds:
     def among(self, teams: Iterable[np.ndarray]) -> np.ndarray:
         """Log odds when everyone answers, and then when only each team does.
 
-        Each fold has a mask of teams × forecasters. The pool hears fewer answers, and is then recalibrated.
-        That comes close to fitting it again for each team, at a small part of the cost.
+        Each fold has a mask of teams × forecasters. The pool hears fewer answers, and is recalibrated on its
+        training questions. That comes close to fitting it again for each team, at a small part of the cost.
         """
         found = self.gathered(self._among(fold, masks) for fold, masks in zip(self.each, teams, strict=True))
-        found[:, 1:] = _recalibrated(found[:, 1:], found[:, :1])
         if not self.panel.has_options:
             return found
         return np.column_stack([Softmax.normalised(column, self.tested) for column in found.T])
@@ -92,7 +92,10 @@ class Folds:
         return losses, tested.groupby("asked")["unit"].first().to_numpy()
 
     def _among(self, fold: Fold, teams: np.ndarray) -> np.ndarray:
-        questions, withheld = self.questions[fold.test], fold.guarded.withheld
+        earlier = self.questions["asked"][fold.train].unique()
+        wanted = np.clip(fold.test.sum(), *_TO_RECALIBRATE)
+        taught = self.questions["asked"].isin(earlier[:: max(1, len(earlier) // wanted)]).to_numpy()
+        questions, withheld = self.questions[fold.test | taught], fold.guarded.withheld
         table, asked = self.panel.sparse(questions.index), pd.factorize(questions["asked"])[0]
         whole = pooled_by_row(fold.pool, table, questions, withheld)
         found = np.tile(whole[:, None], 1 + len(teams))
@@ -108,12 +111,16 @@ class Folds:
                 {"asked": team * len(asked) + asked[row], "option": questions["option"].array.take(row)}
             )
             found[row, 1 + team] = pooled_by_row(fold.pool, again, rows, withheld)
-        return found
+        taught = taught[fold.test | taught]
+        corrected = _recalibrated(found[:, 1:], found[:, :1], taught[:, None])
+        # A pool fitted to the team would hold back as much of its correction as this one does.
+        found[:, 1:] = mixed(corrected, found[:, 1:], fold.pool.model_.withholding(withheld).blend.doubt)
+        return found[~taught]
 
 
-def _recalibrated(teams: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """Each column with the slope and intercept that bring it nearest `whole`. No outcome is used."""
-    centred, weights, pull = teams - teams.mean(axis=0), np.ones(teams.shape), whole - teams
+def _recalibrated(teams: np.ndarray, whole: np.ndarray, taught: np.ndarray) -> np.ndarray:
+    """Each column with the slope and intercept that bring its `taught` rows nearest those of `whole`."""
+    centred, weights, pull = teams - teams.mean(axis=0, where=taught), taught * 1.0, taught * (whole - teams)
     # A step of least squares on the log odds, and then Newton's steps on the cross-entropy.
     for _ in range(6):
         total, first, second = ((weights * centred**power).sum(axis=0) for power in range(3))
@@ -126,5 +133,5 @@ def _recalibrated(teams: np.ndarray, whole: np.ndarray) -> np.ndarray:
         steps = second * level - first * slope + (total * slope - first * level) * centred
         teams = teams + steps / (total * second - first**2)
         chances = expit(teams)
-        weights, pull = chances * (1 - chances) + 0.01, expit(whole) - chances
+        weights, pull = taught * (chances * (1 - chances) + 0.01), taught * (expit(whole) - chances)
     return teams

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from crowdworth.panels.intervals import why_no_interval
 from crowdworth.panels.notes import day_of, how_changed
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.skill import skills
@@ -47,6 +48,9 @@ def forecaster_table(
     table["changed_at"] = [(day_of(change) or with_open) if change else "" for change in changed]
     for merits in (skills(rows.dropna(subset="loss")), contributions):
         table = table.join(merits.round(DIGITS) + 0, on="forecaster")
+    resolved = panel.resolved
+    if why_no_interval(resolved["outcome"].to_numpy(), event_numbers(resolved["event"], len(resolved))):
+        table[table.filter(regex="_lower|_upper").columns] = np.nan
     table["first"] = table.groupby("group")["forecaster"].transform("min")
     table = table.sort_values(
         ["group_size", "first", "forecaster"], ascending=[False, True, True], ignore_index=True

@@ -240,7 +240,7 @@ def _predicted(pool: CrowdPool, panel: Panel, instead: np.ndarray | None = None)
     # The notes name the newcomers.
     with warnings.catch_warnings(action="ignore", category=NewForecasterWarning):
         guarded, counts = pooled(pool, table, panel.open), pool.effective_counts(table)
-        below, above = pool.margins(table, guarded.withheld)
+        margins = pool.margins(table, guarded.withheld)
     ours, rows = (
         by_option(panel.open, each)
         for each in (guarded.log_odds, guarded.log_odds if instead is None else instead)
@@ -250,6 +250,9 @@ def _predicted(pool: CrowdPool, panel: Panel, instead: np.ndarray | None = None)
         ours["log_odds"].to_numpy(),
         rows["log_odds"].to_numpy(),
     )
+    # The second of two options has the first one's interval, turned over.
+    second = rows.index.duplicated()
+    below, above = np.where(second, margins[::-1, rows.index], margins[:, rows.index])
 
     def shown(log_odds: np.ndarray) -> np.ndarray:
         return np.where(answered > 0, _rounded(log_odds), np.nan)
@@ -261,8 +264,8 @@ def _predicted(pool: CrowdPool, panel: Panel, instead: np.ndarray | None = None)
             probability=shown(given),
             n_forecasters=answered,
             n_effective=counts[rows.index].round(3),
-            lower=shown(np.minimum(centre - below[rows.index], given)),
-            upper=shown(np.maximum(centre + above[rows.index], given)),
+            lower=shown(np.minimum(centre - below, given)),
+            upper=shown(np.maximum(centre + above, given)),
         )
     )
     notes = pooling_notes(pool, panel, guarded, probabilities.drop_duplicates("question")) + panel.notes

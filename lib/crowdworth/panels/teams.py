@@ -15,7 +15,7 @@ from crowdworth.panels.forecasters import DIGITS
 from crowdworth.panels.intervals import NEGLIGIBLE, clustered_intervals, paired_intervals, why_no_interval
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.reading import Source, read_panel
-from crowdworth.panels.recruiting import recruits
+from crowdworth.panels.recruiting import attendance, recruits
 from crowdworth.panels.sampling import sample
 from crowdworth.parallel import Progress
 from crowdworth.pools.crowd import CrowdPool
@@ -65,10 +65,10 @@ class Team:
         if self.declined:
             return "No team can be judged yet: one outcome is too rare."
         if not size:
-            return f"Every team of up to {len(self.members)} is clearly worse than the whole crowd."
+            return f"Each team tried, of up to {len(self.members)}, is clearly worse than the whole crowd."
         if size == everyone:
             return (
-                "Every smaller team is clearly worse than the whole crowd."
+                "Each smaller team tried is clearly worse than the whole crowd."
                 if size > 1
                 else "There is only one forecaster."
             )
@@ -137,6 +137,10 @@ def best_team(
     size = min(size or max(USUAL_SIZE, len(kept)), len(names))
     first = [names.get_loc(name) for name in kept if name in names]
     costs = np.ones(len(names)) if prices is None else prices[names].to_numpy()
+    record = part.to_learn_from(folds.questions, part.open.index)
+    attends = attendance(record["X"], record["times"])
+    if len(gone := names[attends == 0].difference(kept)):
+        preface += f" Those who have stopped answering join last: {listed(gone)}."
 
     def teams(order: np.ndarray) -> np.ndarray:
         joined = np.full(len(names), size)
@@ -145,7 +149,13 @@ def best_team(
 
     def order_by(chooser: CrowdPool, questions: pd.DataFrame) -> np.ndarray:
         return recruits(
-            chooser, part.sparse(questions.index), questions["outcome"].to_numpy(), size, first, costs
+            chooser,
+            part.sparse(questions.index),
+            questions["outcome"].to_numpy(),
+            size,
+            first,
+            costs,
+            attends,
         )
 
     held_out = folds.among(teams(order_by(fold.pool, folds.questions[fold.train])) for fold in folds.each)

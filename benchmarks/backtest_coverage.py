@@ -15,7 +15,7 @@ from crowdworth.panels.intervals import paired_intervals, why_no_interval
 from crowdworth.panels.splits import split
 from crowdworth.pools.events import event_numbers
 from crowdworth.pools.rules import FittedExtremizing, GeometricOdds, MeanPool, NeymanRoughgarden
-from crowdworth.scoring import SCORES
+from crowdworth.study.scores import SCORES
 
 RATES, SIZES = (0.01, 0.03, 0.1, 0.5), (50, 200, 2000)
 # What each crowd multiplies the true log odds by, and adds to them.

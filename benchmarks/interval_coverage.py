@@ -6,14 +6,14 @@ from scipy.special import expit
 from crowdworth import CrowdPool
 from crowdworth.robustness import stage4, worlds
 from crowdworth.robustness.frozen import Stage4
-from crowdworth.robustness.plan import Experiment, World
+from crowdworth.robustness.plan import AssumptionsPlan, World
 from crowdworth.shipped import CONFIGS
 from crowdworth.study.streams import derive_seed
 
 HISTORIES, RECORDS, QUESTIONS = (25, 100, 400, 2000), 20, 200
 
 
-def measure(plan: Experiment, world: World, train: int, repetition: int) -> list[dict]:
+def measure(plan: AssumptionsPlan, world: World, train: int, repetition: int) -> list[dict]:
     rng = np.random.default_rng(derive_seed(0, "interval-coverage", world.name, train, repetition))
     past, future = worlds.history(world, train, rng), worlds.future(world, QUESTIONS, rng)
     pool = CrowdPool().fit(past.forecasts, past.outcomes, past.events, unresolved=future.forecasts)

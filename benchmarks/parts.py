@@ -11,7 +11,7 @@ from crowdworth.pools.crowd import blend, copies, evidence, fitting, learner, me
 from crowdworth.pools.crowd.profile import Profile
 from crowdworth.robustness import worlds
 from crowdworth.robustness.plan import World
-from crowdworth.robustness.stage4 import expected_regret
+from crowdworth.study.scores import expected_regret
 
 REPETITIONS, OPEN = 12, 200
 USUAL = {

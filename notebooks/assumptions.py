@@ -82,6 +82,8 @@ glue_figure(
 )
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **Where the study's learner breaks.** It takes gaps and a wide crowd in its stride. Anything that upsets the
 # symmetry between yes and no is ruinous, because signing then makes strangers look related: see bias and the
 # rare outcome. It has no answer to unequal skill or to guessers either, and in none of these does a longer
@@ -141,6 +143,8 @@ shown.insert(1, "Decided by", deciders.fillna("All broken worlds"))
 glue_table("assumptions_gates", shown, digits=4)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **Two of the three gates pass.** G1 is decided: in the study's own world, `CrowdPool` costs nothing against
 # the study's learner. G3 passes with room to spare. G2 fails. In the table above `CrowdPool` is behind a peer
 # in only two cells, by 0.002 and 0.006 nats. But the second gap is wider than the gate allows, and the first
@@ -187,6 +191,8 @@ headings = {
 glue_table("assumptions_coverage", coverage.replace({"world": titles}).rename(columns=headings), digits=2)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # In these three worlds the coverage is at the stated level, or a little above. They have strong sources and a
 # long history. A weak source can be missed altogether. The count is then too high, and the interval reaches
 # further below it than above.

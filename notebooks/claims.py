@@ -38,19 +38,18 @@ import pandas as pd
 from scipy.special import logit
 from scipy.stats import norm, t
 
+from crowdworth import Crowd, SourceGroups
 from crowdworth.book.glue import glue_figure, glue_run_status, glue_table
 from crowdworth.book.phases import run_phases
 from crowdworth.figures.checks import among_seeds, links_by_history
 from crowdworth.pools.catalogue import difference_label
-from crowdworth.pools.groups import SourceGroups
 from crowdworth.robustness import worlds
 from crowdworth.robustness.coverage import coverage
 from crowdworth.robustness.links import false_link_chance, link_errors, questions_needed
 from crowdworth.robustness.plan import World
 from crowdworth.robustness.seeds import other_seeds
-from crowdworth.robustness.stage4 import expected_regret
 from crowdworth.study import exact
-from crowdworth.study.simulator import Crowd
+from crowdworth.study.scores import expected_regret
 
 first, third = run_phases(first_config).cells[0], run_phases(third_config).cells[0]
 stress = run_phases(stress_config).nearest(partition=(9, 1), overlap=0.9, train=5000)
@@ -95,6 +94,8 @@ rows = [(name, value, simulated.mean(), simulated.sem()) for name, (value, simul
 glue_table("quadrature", pd.DataFrame(rows, columns=["Quantity", "Exact", "Simulated", "Standard error"]))
 
 # %% [markdown] tags=["published-only:stage2"]
+# *With the book's settings, we found this:*
+#
 # **The floor is real, and a little lower than the study measured.** Stage 2's other values are within about
 # one standard error of the exact ones. The regret is more than two away: the study's descriptive interval for
 # it lies wholly above the exact floor. That is the sort of miss that a sweep of many cells will contain, and
@@ -143,6 +144,8 @@ glue_figure(
 )
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **No.** Three of the gates pass on every seed, and the study's results lie well inside the spread. The
 # fourth gate fails rarely, and not by drifting: the few runs far to the right in the last panel are what a
 # single very bad fit does to a mean of thirty.
@@ -171,6 +174,8 @@ table.insert(0, "Contrast", [difference_label(*pair) for pair in covered[["metho
 glue_table("coverage", table, digits=1)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **They cover less than they claim.** With thirty repetitions, two contrasts come close to the stated level.
 # The other two fall short, and the distance to the oracle falls furthest. Regret is usually tiny and now and
 # then large, so a small sample tends to miss the bad fits, and its interval lies too low. That errs in the
@@ -218,6 +223,8 @@ glue_figure(
 )
 
 # %% [markdown] tags=["published-only:claims"]
+# *With the book's settings, we found this:*
+#
 # In this model, then, the threshold is far more cautious than its 0.05 suggests. It pays for that in history:
 # at a dozen questions it links nobody but exact copies.
 
@@ -238,6 +245,8 @@ glue_table("questions_needed", pd.DataFrame({"Overlap": overlaps} | needed), dig
 
 
 # %% [markdown] tags=["published-only:claims"]
+# *With the book's settings, we found this:*
+#
 # Overlap matters far more than crowd size. Near copies show in a few dozen questions, a half-shared source in
 # about a hundred, and a faint one in many hundreds. These are figures for the study's world, with no gaps;
 # count the questions that a pair has both answered.
@@ -301,6 +310,8 @@ table = regrets.mean().map("{:.2f}".format) + regrets.sem().map(" ± {:.2f}".for
 glue_table("without_outcomes", table.reset_index())
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **Not in the study's world.** With no outcomes at all, the regret is below that of the study's learner. The
 # trick takes calibration on trust, and so has no multiplier to estimate.
 #

@@ -38,7 +38,7 @@ from crowdworth.figures.style import FAINT, INK, MUTED, use_style
 from crowdworth.pools.catalogue import COLOURS
 from crowdworth.robustness import worlds
 from crowdworth.robustness.plan import World
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 use_style()
 OURS = COLOURS["crowd_pool"]
@@ -73,6 +73,8 @@ print("Its groups:", study.groups_)
 
 
 # %% [markdown] tags=["published-only:small-crowd", "published-only:pools"]
+# *With the book's settings, we found this:*
+#
 # The shared lean makes strangers look related, so the study's learner puts nearly everyone in one group. It
 # does little better than the mean.
 
@@ -145,6 +147,8 @@ draw(weights)
 
 
 # %% [markdown] tags=["published-only:small-crowd"]
+# *With the book's settings, we found this:*
+#
 # A large gain, now that the lean is gone. But the weights are wild. We asked a hundred questions for 66
 # correlations and 36 other numbers, and inverting $R$ magnifies every mistake.
 
@@ -235,6 +239,8 @@ plt.gca().set(xlabel="The model's share of the pool", ylabel="Posterior chance")
 show(alt="How likely the held-out questions make each share for the model, from none to all.")
 
 # %% [markdown] tags=["published-only:small-crowd"]
+# *With the book's settings, we found this:*
+#
 # That cost us something. It is insurance, and in this crowd the model happens to be right. The first exercise
 # shows it paying out.
 

@@ -49,10 +49,10 @@ from crowdworth.robustness import drift, verdicts, worlds
 from crowdworth.robustness.drift import MEAN, UNDATED
 from crowdworth.robustness.frozen import DriftTrial
 from crowdworth.robustness.plan import World
-from crowdworth.robustness.stage4 import expected_regret
 from crowdworth.robustness.verdicts import OURS, STUDYS
+from crowdworth.runs.design import result_key
 from crowdworth.shipped import CONFIGS
-from crowdworth.study.runs.design import result_key
+from crowdworth.study.scores import expected_regret
 
 # %% [markdown]
 # ## A small model
@@ -206,6 +206,8 @@ glue_figure(
 
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **How fast the study's learner decays.** At once, if the groups change at once: on the first day its regret
 # is about the plain mean's, a quarter of a nat, and all that it had learned is worthless. Three hundred
 # questions later a fifth of that remains, because the old questions never leave its record. A slow change
@@ -234,6 +236,8 @@ glue_table("drift_recovery", table)
 
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **Who recovers, and when.** The study's learner recovers only from a change of members, where nothing that
 # it knew has become false. With dates, `CrowdPool` follows a sudden regrouping before a single outcome is in,
 # since the open questions show it. But it slips just past the line at 30, so the table gives it 100, like the
@@ -279,6 +283,8 @@ table.insert(1, "Decided by", [plan.control.title, decider, "All drifting worlds
 glue_table("drift_gates", table, digits=4)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **One gate of three passes.** Dates cost nothing in a steady crowd. But `CrowdPool` does not beat peers
 # whose memory is chosen in hindsight: over all these drifts it is about level with the best of them, and in
 # one it is well behind.
@@ -308,6 +314,8 @@ table = pd.DataFrame(
 glue_table("drift_failures", table, digits=1)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # **What it misses.** When many things change on one day, it is slower to give up its old boldness than a
 # method that never knew who was who. It also looks for steps, and acts only on those that it is sure of. A
 # broken feed is a small step, and traits that wander make none. It is behind on average in both after 100
@@ -357,6 +365,8 @@ source = DATA_SETS["solar-flares-c1"]
 display(Markdown(f"<small>Data. {source.title}: {source.credit}.</small>"))
 
 # %% [markdown] tags=["published-only:pools"]
+# *With the book's settings, we found this:*
+#
 # **What moved.** NICT, which only ever says yes or no, has the largest weight throughout. DAFFS starts level
 # with it and fades, while NOAA gains. The count is mostly two or three, and twice near four. Once the
 # pool decides that the sources have changed, it counts from the days since then alone, and a short record

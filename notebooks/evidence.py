@@ -39,7 +39,7 @@ import pandas as pd
 from crowdworth.book.audit import lock_history, lock_status, verified
 from crowdworth.book.glue import glue_table
 from crowdworth.book.phases import load_designs, results_folder, run_phases
-from crowdworth.study.runs.runner import run
+from crowdworth.runs.runner import run
 from crowdworth.verifier import verify
 
 # %% [markdown]

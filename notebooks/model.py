@@ -28,22 +28,24 @@ loner_says = 0.1
 questions = 20000
 seed = 1
 
-# %% tags=["hide-input"]
+# %% tags=["remove-cell"]
 import matplotlib.pyplot as plt
-import numpy as np
-from scipy.special import expit, logit
+from IPython.display import Markdown, display
 
 from crowdworth.book.glue import glue_figure, glue_run_status, glue_values, show
 from crowdworth.figures.style import use_style
 from crowdworth.figures.theory import effective_count_curves
 from crowdworth.pools.catalogue import COLOURS
-from crowdworth.pools.formulas import effective_count
-from crowdworth.study.simulator import Crowd
-from crowdworth.study.streams import Draws
 
 use_style()
 as_published = (forecasters, overlap, crowd_says, loner_says) == (10, 0.5, 0.6, 0.1)
 glue_run_status(as_published, "The worked examples differ from the study's.", "study", "examples")
+
+# %%
+import numpy as np
+from scipy.special import expit, logit
+
+from crowdworth import Crowd
 
 # %% [markdown]
 # ## The simulator
@@ -67,28 +69,28 @@ signals = strength * z + np.sqrt(overlap) * shared + np.sqrt(1 - overlap) * own
 forecasts = 2 * strength * signals
 
 # %% [markdown]
-# Plot the first forecaster against the last. The two clouds lie apart because each forecaster knows
-# something. Each cloud leans along the diagonal because they share an error.
+# Plot the first forecaster against the last. The stronger the signal, the further apart the two clouds lie.
+# The greater the overlap, the more each cloud leans along the diagonal.
 
-# %%
+# %% tags=["remove-input"]
 for outcome, name, colour in [(1, "It happened", "#0072B2"), (0, "It did not", "#E69F00")]:
     some = forecasts[outcomes == outcome][:500]
     plt.scatter(some[:, 0], some[:, -1], s=6, color=colour, label=name)
 plt.gca().set(xlabel="The first forecaster's log odds", ylabel="The last one's")
 plt.legend(markerscale=2)
-show(alt="Two overlapping clouds of questions, one for each outcome, by what two forecasters said.")
+show(alt="Two clouds of questions, one for each outcome, by what two forecasters said.")
 
 # %% [markdown]
-# The library's `Crowd` does the same. Only its random numbers differ: the study derives each from a hash of
-# its address, so that any question can be drawn again by itself.
+# The library's `Crowd` does the same. The study itself gives it a `Stream` in place of the seed, which
+# derives each random number from a hash of its address, so that any question can be drawn again by itself.
 
 # %%
 crowd = Crowd(partition=(forecasters,), overlap=overlap, strength=strength)
-assert np.allclose(forecasts, crowd.forecasts(Draws(outcomes, shared, own)))
+assert np.allclose(forecasts, crowd.simulate(seed, questions)[0])
 
 
 # %% [markdown]
-# ## Adding up overcounts
+# ## Adding up
 #
 # Independent evidence adds in log odds, so try the sum. We score by *log loss*, which is minus the logarithm
 # of the probability given to what happened. Lower is better.
@@ -104,8 +106,14 @@ print(f"always 50%      {loss(0):.3f}")
 print(f"one forecaster  {loss(forecasts[:, 0]):.3f}")
 print(f"the plain sum   {loss(summed):.3f}")
 
-# %% [markdown] tags=["published-only"]
-# Every forecaster is honest and informed, yet their sum does worse than knowing nothing.
+# %% tags=["remove-input"]
+if loss(summed) > loss(0):
+    verdict = "Every forecaster is honest and informed, yet their sum does worse than knowing nothing."
+elif loss(summed) > loss(forecasts[:, 0]):
+    verdict = "Every forecaster is honest and informed, yet their sum does worse than one of them alone."
+else:
+    verdict = "Here the sum does no worse than one forecaster. Try a larger crowd, with more overlap."
+display(Markdown(verdict))
 
 # %% [markdown]
 # ## The exact answer
@@ -143,7 +151,7 @@ assert np.allclose(posterior, crowd.posterior(forecasts))
 # The study calls this the *oracle*. To see what the divisor is for, look at the probability that each pool
 # gave to what happened. The bar at the far left holds the questions on which it was sure, and wrong.
 
-# %%
+# %% tags=["remove-input"]
 for name, pooled, colour in [("Plain sum", summed, "independent"), ("Oracle", posterior, "oracle")]:
     given = expit(z[:, 0] * pooled)
     plt.hist(given, np.linspace(0, 1, 21), histtype="step", linewidth=2, color=COLOURS[colour], label=name)
@@ -163,7 +171,7 @@ show(alt="Histograms of the probability that the plain sum and the oracle gave t
 
 # %%
 n_effective = forecasters / divisor
-assert np.isclose(n_effective, effective_count(crowd.partition, overlap))
+assert np.isclose(n_effective, crowd.weights.sum())
 print(f"formula: {n_effective:.2f}   simulated: {np.mean(z[:, 0] * posterior) / (2 * strength**2):.2f}")
 
 # %% tags=["remove-input"]
@@ -206,13 +214,12 @@ glue_values(crowd_says=crowd_says, loner_says=loner_says, everyone=everyone, eac
 # %% tags=["solution"]
 # Solving n / (1 + (n - 1) / 4) = 3 gives n = 9. Four is the ceiling 1 / overlap, which no crowd reaches.
 for n in (8, 9, 100, 10_000):
-    print(f"{n:6,} forecasters are worth {effective_count([n], 0.25):.3f}")
+    print(f"{n:6,} forecasters are worth {Crowd((n,), overlap=0.25).weights.sum():.3f}")
 
 # %% [markdown]
 # **2.** You have nine forecasters at overlap 0.9. Which adds more: ninety more of them, or one outsider?
 
 # %% tags=["solution"]
 # The outsider. The nine count for 9 / 8.2 already, and their group can never exceed 1 / 0.9.
-nine = effective_count([9], 0.9)
-print(f"ninety colleagues add {effective_count([99], 0.9) - nine:.3f}")
-print(f"one outsider adds     {effective_count([9, 1], 0.9) - nine:.3f}")
+for partition in [(9,), (99,), (9, 1)]:
+    print(f"{partition} is worth {Crowd(partition, overlap=0.9).weights.sum():.3f}")

@@ -36,6 +36,7 @@ from IPython.display import Markdown, display
 from scipy.special import logit
 from sklearn.metrics import adjusted_rand_score
 
+from crowdworth import SourceGroups
 from crowdworth.book.glue import glue_figure, glue_table
 from crowdworth.datasets.loaders import load
 from crowdworth.datasets.registry import DATA_SETS
@@ -47,8 +48,7 @@ from crowdworth.panels.pooling import pool_crowd
 from crowdworth.panels.reading import read_panel
 from crowdworth.panels.teams import best_team
 from crowdworth.pools.base import CLIP
-from crowdworth.pools.correlation import FEWEST_QUESTIONS, pairwise_correlations
-from crowdworth.pools.groups import SourceGroups, link_threshold, signed
+from crowdworth.study.learners import FEWEST_QUESTIONS, link_threshold, pairwise_correlations, signed
 
 # %% [markdown]
 # ## The crowds
@@ -126,6 +126,8 @@ table = pd.DataFrame(
 glue_table("real_counts", table.reset_index(names="Crowd"), digits=1)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # Every crowd is worth far fewer forecasts than it has members. The superforecasters and the language models
 # are worth fewer than two each. A typical question gets less still from the superforecasters, since most of
 # them skip it. The solar-flare count is of the record's last three months, because the pool finds that the
@@ -160,6 +162,8 @@ flares = pooled["Solar flares"].forecasters
 print("Solar-flare forecasters in no group:", ", ".join(flares.query("group_size == 1")["forecaster"]))
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # Most solar-flare forecasters form one steady group. Among the superforecasters, and in every survey, the
 # only group is nearly the whole panel, which says little more than that the panel errs together.
 
@@ -199,6 +203,8 @@ for name, label in labels.items():
 glue_table("real_labels", pd.DataFrame(rows), digits=2)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # The groups follow the information, not the model. The series with no information form one group, and those
 # with all of it fall in another. The match is partial because of the series that saw a third. Each stands
 # alone before deliberation, and joins the fully informed after it. Here, changing the model buys little
@@ -244,6 +250,8 @@ glue_figure(
 glue_table("real_collapse", pd.DataFrame(rows), digits=2)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # It collapses in two opposite ways.
 #
 # **With a long record, nearly everyone joins one group.** The learner assumes that strangers' errors are
@@ -284,6 +292,8 @@ glue_figure(
 # The bars are 95% paired intervals. A hollow dot means that we cannot tell the rival from `CrowdPool`.
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # `CrowdPool` has a lower loss than the study's learner on all three, but the gap is clear only on solar
 # flares. There it also beats every fixed rule. On the other two we cannot tell it from the plain mean. Nor
 # can we tell it from greedy selection or the ridge stack on any of them.
@@ -300,6 +310,8 @@ glue_figure(
 )
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # So few questions settle almost nothing.
 
 # %% [markdown]
@@ -340,6 +352,8 @@ print("Clearly better by Brier score:", "; ".join(beaten["label"] + " on " + bea
 
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # On most of these crowds some rival has the lower loss. Most often it is greedy selection, which can drop a
 # forecaster altogether. Among the language models it is the median probability. None of these gaps is clear,
 # so **by log loss no crowd has a proven winner**. By Brier score `CrowdPool` has one clear defeat, to greedy
@@ -394,6 +408,8 @@ rows = [
 glue_table("real_teams", pd.DataFrame(rows), digits=3)
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # The table has each team's log loss above the whole crowd's. **Choosing for the team wins on two of the three
 # long records.** Among the superforecasters, three chosen members match the crowd. The three with the best
 # scores are far behind, since they answer fewer questions, and easier ones. On solar flares the chosen team
@@ -425,6 +441,8 @@ place = supers["skill"].rank(ascending=False)[leader]
 print(f"The superforecaster with the best log loss of their own is number {place:.0f} by skill.")
 
 # %% [markdown] tags=["published-only"]
+# *With the book's settings, we found this:*
+#
 # NICT only ever says yes or no, and has the second worst score of its own. Yet it is by far the costliest to
 # lose, because its errors are least like the others'. A leaderboard would drop it.
 

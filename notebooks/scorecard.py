@@ -32,7 +32,7 @@ configs = [
 from crowdworth.book.glue import glue_run_status, glue_values
 from crowdworth.book.phases import PARTS, run_phases
 from crowdworth.book.scorecard_tables import agreement, glue_scorecard
-from crowdworth.study.runs.scorecard import CHANGED, require_agreement, scorecard
+from crowdworth.runs.scorecard import CHANGED, require_agreement, scorecard
 
 # %%
 results = run_phases(*configs)
@@ -87,7 +87,7 @@ glue_scorecard("grid", card, results, PARTS["grid"])
 # %% [markdown]
 # ## Stage 3 and its grid together
 #
-# Counted in [the same notebook](stage3.ipynb).
+# Counted in [the same notebook](stage3.ipynb#other-crowds-and-less-history).
 
 # %% tags=["remove-input"]
 glue_scorecard("together", card, results, "source-inference-[*]")

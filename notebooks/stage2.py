@@ -14,64 +14,70 @@
 # # Stage 2: looking for the failure
 #
 # Where does one learned discount stop being enough?
-
-# %% [markdown] tags=["published-only"]
-# *This is the study's exploratory sweep, designed after stage 1's result was known. It maps; it does not
-# test.*
-
-# %% [markdown]
-# `configs` matches the sweep's files in `configs/`, and `seed`, if set, replaces their seeds.
+#
+# *As shipped, this chapter repeats the study's exploratory sweep, which was designed after stage 1's result
+# was known. It maps; it does not test.*
+#
+# The first five parameters set the crowd that we work through by hand. `configs` matches the sweep's files in
+# `configs/`, and `seed`, if set, replaces their seeds.
 
 # %% tags=["parameters"]
+partition = [9, 1]
+overlap = 0.9
+strength = 0.5
+questions = 20000
+lesson_seed = 2
 configs = "exploratory-stress-*.yml"
 seed = None
 
-# %% tags=["hide-input"]
+# %% tags=["remove-cell"]
 import matplotlib.pyplot as plt
-import numpy as np
 
 from crowdworth.book.glue import glue_figure, glue_table, glue_values, show
 from crowdworth.book.phases import glue_contrast, glue_design, run_phases
-from crowdworth.book.study_tables import glue_appendix, score_table
+from crowdworth.book.study_tables import contrast_table, glue_appendix, score_table
 from crowdworth.figures.grids import regret_by_training_size, regret_map
 from crowdworth.figures.style import use_style
 from crowdworth.figures.theory import wrong_way_plane
 from crowdworth.pools.catalogue import COLOURS
-from crowdworth.study.exact import scalar_floor, wrong_way_chance
-from crowdworth.study.simulator import Crowd
-from crowdworth.study.streams import Draws
 
 use_style()
 
+# %%
+import numpy as np
+
+from crowdworth import Crowd
+from crowdworth.study.exact import scalar_floor, wrong_way_chance
+
 # %% [markdown]
-# ## Two sources by hand
+# ## Several sources by hand
 #
-# [The simulator](model.ipynb) needs one change: each group gets a shared error of its own. Here nine
-# forecasters draw on one source, and the tenth on another. We write that 9+1.
+# [The simulator](model.ipynb) needs one change: each group gets a shared error of its own. The *partition*
+# lists the groups' sizes. If nine forecasters draw on one source and a tenth on another, we write 9+1.
 
 # %%
-sizes, overlap, strength, questions = (9, 1), 0.9, 0.5, 20_000
-group = np.repeat(np.arange(len(sizes)), sizes)
+group = np.repeat(np.arange(len(partition)), partition)
 
-rng = np.random.default_rng(2)
+rng = np.random.default_rng(lesson_seed)
 outcomes = rng.integers(2, size=questions)
-sources = rng.standard_normal((questions, len(sizes)))
+sources = rng.standard_normal((questions, len(partition)))
 own = rng.standard_normal((questions, len(group)))
 z = 2 * outcomes - 1
 noise = np.sqrt(overlap) * sources[:, group] + np.sqrt(1 - overlap) * own
 forecasts = 2 * strength * (strength * z[:, None] + noise)
 
 # %% [markdown]
-# The groups are independent, so their evidence adds, and each is divided by its own $1+(k-1)\rho$. The
-# oracle gives the nine together hardly more weight than the one.
+# The groups are independent, so their evidence adds, and each is divided by its own $1+(k-1)\rho$. The more
+# the overlap, the closer a whole group comes to counting as one forecaster.
 
 # %%
-weights = 1 / (1 + (np.array(sizes)[group] - 1) * overlap)
-oracle, summed = forecasts @ weights, forecasts.sum(axis=1)
-print("weights", weights.round(2))
+weights = 1 / (1 + (np.array(partition)[group] - 1) * overlap)
+oracle = forecasts @ weights
+summed = forecasts.sum(axis=1)
+print(f"groups of {partition} count as {np.bincount(group, weights).round(2)}")
 
-crowd = Crowd(partition=sizes, overlap=overlap, strength=strength)
-assert np.allclose(forecasts, crowd.forecasts(Draws(outcomes, sources, own)))
+crowd = Crowd(partition, overlap, strength)
+assert np.allclose(forecasts, crowd.simulate(lesson_seed, questions)[0])
 assert np.allclose(oracle, crowd.posterior(forecasts))
 
 
@@ -84,23 +90,26 @@ def loss(log_odds):
     return np.logaddexp(0, -z * log_odds).mean()
 
 
-betas = np.linspace(0, 0.35, 71)
+betas = np.linspace(0, min(1, 3 * weights.mean()), 101)
 losses = [loss(beta * summed) for beta in betas]
 
+# %% tags=["remove-input"]
 plt.plot(betas, losses, color=COLOURS["scalar"], label="The sum, discounted")
 plt.axhline(loss(oracle), linestyle="--", color=COLOURS["oracle"], label="The oracle")
 plt.gca().set(xlabel="Discount β", ylabel="Log loss")
 plt.legend()
-show(alt="Log loss against the discount, with the oracle's loss as a level line below it.")
+show(alt="Log loss against the discount, with the oracle's loss as a level line.")
 
 # %% [markdown]
-# The distance from the valley down to the line is a *floor* under the discount's regret. It is there because
-# a discount keeps the sum's sign, and the sign is sometimes wrong. The library calculates both figures
-# without simulating, and ours agree to within sampling error.
+# Any distance from the curve's lowest point down to the line is a *floor* under the discount's regret. There
+# is one whenever the sum can point the wrong way, because a discount keeps the sum's sign. The library
+# calculates both figures without simulating, and ours should differ only by sampling error.
 
 # %%
-floor, wrong_way = min(losses) - loss(oracle), np.mean(summed * oracle < 0)
-print(f"floor {floor:.3f} nats; the sum points the wrong way on {wrong_way:.1%} of questions")
+floor = min(losses) - loss(oracle)
+wrong_way = np.mean(summed * oracle < 0)
+print(f"simulated: floor {floor:z.3f} nats; the wrong way on {wrong_way:.1%} of questions")
+print(f"exact:     floor {scalar_floor(crowd):z.3f} nats; the wrong way on {wrong_way_chance(crowd):.1%}")
 
 assert np.isclose(floor, scalar_floor(crowd), atol=2 / np.sqrt(questions))
 assert np.isclose(wrong_way, wrong_way_chance(crowd), atol=2 / np.sqrt(questions))
@@ -111,7 +120,7 @@ assert np.isclose(wrong_way, wrong_way_chance(crowd), atol=2 / np.sqrt(questions
 # The sweep fits the discount for many crowds and lengths of record. Each square is one *cell* of it, and
 # shows the learned discount's regret in thousandths of a nat.
 
-# %%
+# %% tags=["remove-input"]
 results = run_phases(configs, seed=seed, part="stage2")
 print("{cells} cells, {fits:,} fits, {test_questions:,} test questions".format(**results.counts()))
 
@@ -126,7 +135,7 @@ glue_figure(
 
 # %% [markdown]
 # Regret has two possible causes. A badly estimated $\beta$ is cured by more questions. A pool of the wrong
-# shape is not. Following three crowds as the training set grows tells the two apart.
+# shape is not. Following a crowd as the training set grows tells the two apart.
 
 # %% tags=["remove-input"]
 uneven = results.nearest(partition=(9, 1), overlap=0.9, train=5000)
@@ -160,9 +169,13 @@ glue_figure(
 
 # %% tags=["remove-input"]
 opposite, margin = uneven.diagnostics[["sum_opposite", "opposite_margin"]]
-print(f"opposite on {opposite} of {uneven.test_questions} questions; ties: {uneven.diagnostics['sum_ties']}")
+opposite_share = opposite / uneven.test_questions
+print(uneven.crowd)
+print(f"opposite on {opposite:,} of {uneven.test_questions:,} questions ({opposite_share:.2%})")
 print(f"there, the oracle is on average {margin:.3f} away from one half")
+print(f"ties: {uneven.diagnostics['sum_ties']}")
 glue_table("uneven_scores", score_table(uneven))
+glue_table("uneven_floor", contrast_table([(uneven, "scalar", "oracle")], digits=5))
 
 # %% [markdown]
 # The *one-group formula* is given the true overlap, but applies it as though everyone shared one source. It
@@ -190,7 +203,7 @@ glue_values(
     even_scalar=even.score("scalar"),
     even_oracle=even.score("oracle"),
     opposite=opposite,
-    opposite_share=opposite / uneven.test_questions,
+    opposite_share=opposite_share,
     margin=margin,
 )
 glue_appendix("stress", results)
@@ -205,14 +218,14 @@ glue_appendix("stress", results)
 
 # %% tags=["solution"]
 # The exact weights must all be equal, so every group must have the same size.
-for partition in [(10,), (5, 5), (2, 2, 2, 2, 2), (6, 4), (4, 3, 2, 1), (9, 1)]:
-    print(f"floor {scalar_floor(Crowd(partition, overlap=0.9)):z.4f} for {partition}")
+for sizes in [(10,), (5, 5), (2, 2, 2, 2, 2), (6, 4), (4, 3, 2, 1), (9, 1)]:
+    print(f"floor {scalar_floor(Crowd(sizes, overlap=0.9)):z.4f} for {sizes}")
 
 # %% [markdown]
-# **2.** Would letting $\beta$ exceed 1, or go negative, remove the floor?
+# **2.** Would letting $\beta$ exceed 1, or go negative, remove a floor?
 
 # %% tags=["solution"]
 # No. A larger one leaves the sum's line where it is. A negative one reverses every question, so it repairs
 # the two wedges by spoiling the rest of the plane. The line has to turn, and that takes unequal weights.
 best = min(np.linspace(-2, 2, 401), key=lambda beta: loss(beta * summed))
-print(f"the best from -2 to 2 is {best:.2f}, and leaves a regret of {loss(best * summed) - loss(oracle):.3f}")
+print(f"the best from -2 to 2 is {best:.2f}, with a regret of {loss(best * summed) - loss(oracle):z.3f}")

@@ -4,8 +4,8 @@ from built_book import PAGES, PHONE, SITE
 from playwright.sync_api import expect
 
 from crowdworth.book.build.browser import open_page
-from crowdworth.pools.formulas import effective_count
 from crowdworth.study.exact import wrong_way_chance
+from crowdworth.study.formulas import effective_count
 from crowdworth.study.simulator import Crowd
 
 PARTITIONS = [(2,), (50,), (1, 1), (2, 1), (9, 1), (5, 5), (3, 7), (49, 1), (30, 20)]

@@ -8,9 +8,9 @@ import plain_study as plain
 import pytest
 from numpy.testing import assert_allclose
 
-from crowdworth import SourceGroups
-from crowdworth.study.analysis import analyse, gap_closed
-from crowdworth.study.config import Config
+from crowdworth.runs.config import Config
+from crowdworth.study import analysis
+from crowdworth.study.analysis import gap_closed
 from crowdworth.study.diagnostics import (
     group_diagnostics,
     learner_sign_diagnostics,
@@ -18,6 +18,7 @@ from crowdworth.study.diagnostics import (
     summed_sign_diagnostics,
 )
 from crowdworth.study.experiment import trials
+from crowdworth.study.learners import fit_groups
 from crowdworth.study.simulator import Crowd
 from crowdworth.study.streams import Stream
 
@@ -26,7 +27,14 @@ def phase(stage=3, repetitions=2, gates=(), **cell):
     conditions = [{"name": "c", "partition": [3, 1], "overlap": 0.9} | cell]
     sizes = {"train": 60, "test": 40, "repetitions": repetitions}
     config = Config(phase="p", stage=stage, seed=4, level=0.975, conditions=conditions, gates=gates, **sizes)
-    return config, pd.DataFrame(summarise(trial) for at in range(repetitions) for trial in trials(config, at))
+    return config, pd.DataFrame(
+        summarise(trial) for at in range(repetitions) for trial in trials(config.experiment, at)
+    )
+
+
+def analyse(config, summaries):
+    tables = analysis.analyse(config.experiment, summaries.to_dict("records"))
+    return {name: pd.DataFrame(rows) for name, rows in tables.items()}
 
 
 @pytest.mark.parametrize("stage", [1, 2, 3])
@@ -102,7 +110,7 @@ def test_strength_zero_makes_every_method_the_prior_and_every_sign_a_tie():
 
 
 def test_pair_error_counts_wrong_pairs_among_the_45():
-    merged = SourceGroups(log_odds=True).fit(*Crowd((10,), 1).simulate(Stream(0, "train"), 20))
+    merged = fit_groups(*Crowd((10,), 1).simulate(Stream(0, "train"), 20))
     found = group_diagnostics(merged, Crowd((9, 1), 0.9))
     assert (found["group_count"], found["exact_recovery"], found["pair_error"]) == (1, 0, 9 / 45)
 

@@ -30,7 +30,7 @@ from crowdworth.cli import app
 from crowdworth.figures.crowd import backtest_chart
 from crowdworth.pools import rivals
 from crowdworth.report.summary import backtest_summary
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 START = pd.Timestamp("2024-01-01")
 MEAN = {"arithmetic_mean": MeanPool}

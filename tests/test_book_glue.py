@@ -12,7 +12,7 @@ from crowdworth.book.glue import glue_download, glue_values
 from crowdworth.book.markdown import markdown_table
 from crowdworth.book.phases import run_phases
 from crowdworth.book.scorecard_tables import agreement
-from crowdworth.study.runs.scorecard import AGREES, CHANGED
+from crowdworth.runs.scorecard import AGREES, CHANGED
 
 
 def test_values_are_plain_and_free_of_machine_noise(monkeypatch):

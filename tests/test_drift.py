@@ -17,7 +17,7 @@ from crowdworth.errors import InputError
 from crowdworth.pools.crowd import CrowdPool
 from crowdworth.robustness import drift, spells, worlds
 from crowdworth.robustness.frozen import DriftTrial
-from crowdworth.study.runs.lock import Lock
+from crowdworth.runs.lock import Lock
 
 CONFIG = Path(__file__).parents[1] / "configs" / "stage4" / "drift-v2.yml"
 PLAN = DriftTrial.load(CONFIG, seed=1).config

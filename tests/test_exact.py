@@ -6,17 +6,22 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import multivariate_normal, norm, t
 
 from crowdworth import ScalarDiscount
-from crowdworth.robustness import drawing
 from crowdworth.robustness.coverage import coverage
 from crowdworth.robustness.links import false_link_chance, link_errors, questions_needed
 from crowdworth.robustness.seeds import other_seeds
-from crowdworth.scoring import log_loss
+from crowdworth.runs.config import Config
 from crowdworth.study import exact
-from crowdworth.study.config import Config
+from crowdworth.study.scores import log_loss
 from crowdworth.study.simulator import Crowd
 from crowdworth.study.streams import Stream
 
-CROWDS = [Crowd((9, 1), 0.9), Crowd((4, 3, 2, 1), 0.5, 0.3), Crowd((3, 1), 1, 1), Crowd((5, 5), 0.5)]
+CROWDS = [
+    Crowd((9, 1), 0.9),
+    Crowd((4, 3, 2, 1), 0.5, 0.3),
+    Crowd((3, 1), 1, 1),
+    Crowd((5, 5), 0.5),
+    Crowd((3, 2), (0.4, 0.7), (0.3, 0.6, 0.5, 0.8, 0.8)),
+]
 QUESTIONS = 40_000
 
 
@@ -25,12 +30,9 @@ def close(samples, expected):
 
 
 @pytest.mark.parametrize("crowd", CROWDS, ids=str)
-@pytest.mark.parametrize("generator", ["the study's", "NumPy's"])
-def test_simulation_agrees_with_quadrature(crowd, generator):
-    if generator == "NumPy's":
-        forecasts, outcomes = drawing.questions(crowd, QUESTIONS, np.random.default_rng(1))
-    else:
-        forecasts, outcomes = crowd.simulate(Stream(1, "exact"), QUESTIONS)
+@pytest.mark.parametrize("seed", [Stream(1, "exact"), 1], ids=str)
+def test_simulation_agrees_with_quadrature(crowd, seed):
+    forecasts, outcomes = crowd.simulate(seed, QUESTIONS)
     oracle, total, best = crowd.posterior(forecasts), forecasts.sum(axis=1), exact.best_discount(crowd)
     regrets = log_loss(best * total, outcomes) - log_loss(oracle, outcomes)
     assert close(log_loss(oracle, outcomes), exact.expected_loss(crowd, crowd.weights))

@@ -16,9 +16,9 @@ from crowdworth.cli import app
 from crowdworth.pools import rivals
 from crowdworth.pools.crowd import copies, count, newcomers, regression
 from crowdworth.robustness.frozen import Stage4
+from crowdworth.runs import provenance
+from crowdworth.runs.lock import Lock
 from crowdworth.shipped import CONFIGS
-from crowdworth.study.runs import provenance
-from crowdworth.study.runs.lock import Lock
 
 ROOT = Path(__file__).parents[1]
 IN_FORCE = read_parameters(Chapter(ROOT, "assumptions"))

@@ -1,13 +1,12 @@
-"""What the command loads, which files a result's key covers, and how the files are named."""
+"""What the command and the study load, and which files a result's key covers."""
 
 import ast
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
-from crowdworth.study.runs.provenance import PACKAGE, STUDY_SOURCES
+from crowdworth.runs.provenance import PACKAGE, STUDY_SOURCES
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"]])
@@ -20,13 +19,6 @@ def test_help_imports_nothing_heavy(arguments):
     # Typer loads pydantic on its own, so look for our models instead.
     assert "crowdworth.study" not in shown.stderr
     assert not loaded & {"numpy", "scipy", "sklearn", "pandas", "pyarrow", "matplotlib", "joblib"}
-
-
-def test_no_two_files_in_the_library_share_a_name():
-    paths = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*") if path.is_file()]
-    names = Counter(path.name for path in paths if not any(p.startswith((".", "__")) for p in path.parts))
-    assert names["simulator.py"] == 1
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def imported_files(source):
@@ -50,3 +42,12 @@ def test_study_sources_are_closed_under_imports():
     reached = {file for source in STUDY_SOURCES for file in imported_files(source)}
     assert "study/twister.py" in reached
     assert reached <= set(STUDY_SOURCES)
+
+
+def test_the_study_needs_only_numpy_and_scipy():
+    files = list((PACKAGE / "study").glob("*.py"))
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
+    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    outside = {module.split(".")[0] for module in modules if not module.startswith("crowdworth.study.")}
+    assert outside - sys.stdlib_module_names == {"numpy", "scipy"}

@@ -9,9 +9,8 @@ from typer.testing import CliRunner
 
 from crowdworth.cli import app
 from crowdworth.errors import CheckFailed
-from crowdworth.study.runs import provenance, runner
-from crowdworth.study.runs.design import Design
-from crowdworth.study.runs.lock import Lock
+from crowdworth.runs import provenance, runner
+from crowdworth.runs.design import Design
 
 ROOT = Path(__file__).parents[1]
 PHASE = "source-inference-development-v1"
@@ -89,7 +88,7 @@ def test_figures_other_protocols_line_endings_and_versions_do_not_count():
 def test_an_amendment_needs_a_reason_and_keeps_the_earlier_entries():
     (first,) = entries()
     assert "nothing has changed" in freeze().stdout
-    edit("lib/scoring.py")
+    edit("lib/study/scores.py")
     assert freeze().exit_code == 2
     assert freeze("--reason", "Tidied", "--rerun", "no-such-cell").exit_code == 2
     assert entries() == [first]
@@ -100,7 +99,7 @@ def test_an_amendment_needs_a_reason_and_keeps_the_earlier_entries():
     freeze("--reason", "Disk failed", "--rerun", f"{PHASE}/groups-9-1-rho0.9")
     assert entries()[0] == first
     assert [(entry["reason"], entry["changed"][:1], entry["rerun"]) for entry in entries()[1:]] == [
-        ("Tidied", ["source scoring.py"], []),
+        ("Tidied", ["source study/scores.py"], []),
         ("Longer", [f"config {PHASE}.yml"], [PHASE]),
         ("Disk failed", [], [f"{PHASE}/groups-9-1-rho0.9"]),
     ]
@@ -133,8 +132,3 @@ def test_an_edit_after_the_import_is_not_credited_with_the_old_code_s_results():
     edit("lib/study/simulator.py")
     with pytest.raises(CheckFailed, match="Restart"):
         runner.run([Design.load(CONFIG)], "out", jobs=1)
-
-
-def test_the_committed_locks_open():
-    locks = [Lock.read(path) for path in (ROOT / "configs" / "locks").glob("*.json")]
-    assert {"production-primary-v1", PHASE} <= {phase for lock in locks for phase in lock.entries[0].phases}

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import math
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from scipy.linalg import hadamard
 
 from crowdworth import ScalarDiscount, SourceGroups
 from crowdworth.pools import base
-from crowdworth.study import experiment
-from crowdworth.study.config import Config
+from crowdworth.runs import ledger
+from crowdworth.runs.config import Config
+from crowdworth.study import experiment, learners
 from crowdworth.study.diagnostics import group_diagnostics, summarise
-from crowdworth.study.runs import ledger
+from crowdworth.study.learners import fit_groups
 from crowdworth.study.simulator import Crowd
 from crowdworth.study.streams import Stream
 
@@ -46,9 +48,9 @@ def test_signed_centering():
 @pytest.mark.parametrize("constant", [0, 0.1, 1e200])
 def test_zero_variance_columns_have_no_correlation_and_no_group(constant):
     flat = np.full(256, float(constant))
-    learner = fit(toward_outcome(flat, flat, NOISE[0]))
-    assert_array_equal(learner.correlations_, np.diag([0, 0, 1]))
-    assert (learner.groups_.tolist(), learner.overlap_) == ([0, 1, 2], 0)
+    learner = fit_groups(toward_outcome(flat, flat, NOISE[0]), Y)
+    assert_array_equal(learner.correlations, np.diag([0, 0, 1]))
+    assert (learner.groups.tolist(), learner.overlap) == ([0, 1, 2], 0)
     assert group_diagnostics(learner, Crowd((3,), 0.5))["constant_columns"] == 2
 
 
@@ -92,7 +94,9 @@ def test_partition_label_invariance():
     learner = fit(forecasts, outcomes)
     pooled = learner.decision_function(forecasts)
     learner.groups_ = np.array([2, 2, 2, 0, 0, 1])
-    diagnostics = group_diagnostics(learner, Crowd((3, 2, 1), 0.9))
+    diagnostics = group_diagnostics(
+        fit_groups(forecasts, outcomes)._replace(groups=learner.groups_), Crowd((3, 2, 1), 0.9)
+    )
     assert (diagnostics["exact_recovery"], diagnostics["pair_error"]) == (1, 0)
     assert_allclose(learner.decision_function(forecasts), pooled, rtol=0, atol=1e-13)
 
@@ -144,10 +148,10 @@ def test_fitting_cannot_access_privileged_metadata():
     for learner in (ScalarDiscount, SourceGroups):
         assert list(learner().get_params()) == ["log_odds"]
         assert list(inspect.signature(learner.fit).parameters) == ["self", "X", "y", "events"]
-    for source in Path(base.__file__).parent.glob("*.py"):
+    for source in [Path(learners.__file__), *Path(base.__file__).parent.rglob("*.py")]:
         nodes = ast.walk(ast.parse(source.read_bytes()))
         imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-        assert not [line for line in imports if "study" in line]
+        assert not [line for line in imports if re.search("simulator|streams|experiment", line)]
     forecasts, outcomes = history((9, 1), 0.9)
     methods = ["scalar", "inferred_groups", "oracle"]
     true, false = (
@@ -168,7 +172,7 @@ def test_outcome_agreement_creates_raw_correlation_but_no_group():
 def test_changing_held_out_outcomes_cannot_change_fitted_state(monkeypatch):
     cell = {"partition": [9, 1], "overlap": 0.9}
     config = Config(phase="p", stage=3, seed=1, train=80, test=50, repetitions=1, conditions=[cell])
-    (before,) = experiment.trials(config, 0)
+    (before,) = experiment.trials(config.experiment, 0)
     sample = experiment.Sample
 
     def flipped_when_held_out(stream, forecasts, outcomes):
@@ -176,6 +180,6 @@ def test_changing_held_out_outcomes_cannot_change_fitted_state(monkeypatch):
         return replace(drawn, outcomes=1 - outcomes) if stream.split == "test" else drawn
 
     monkeypatch.setattr(experiment, "Sample", flipped_when_held_out)
-    (after,) = experiment.trials(config, 0)
+    (after,) = experiment.trials(config.experiment, 0)
     assert ledger.fit_table(after).equals(ledger.fit_table(before))
     assert summarise(after)["log_loss_scalar"] > summarise(before)["log_loss_scalar"]

@@ -14,8 +14,8 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 from crowdworth.cli import app
-from crowdworth.study.runs import provenance
-from crowdworth.study.runs.config_file import load_config
+from crowdworth.runs import provenance
+from crowdworth.runs.config_file import load_config
 
 PILOT = Path(__file__).parents[1] / "configs" / "source-inference-development-v1.yml"
 
@@ -256,3 +256,18 @@ def test_a_file_that_is_no_config_gets_one_message(text):
 )
 def test_numbers_mean_what_they_look_like(key, text, value):
     assert getattr(load_config(write(**{key: None}, extra=f"{key}: {text}\n")), key) == value
+
+
+def test_it_prints_the_scores_the_recovery_and_the_gates_also_when_nothing_is_computed():
+    gates = [{"against": "prior", "below": 5}, {"against": "oracle", "below": -5}]
+    settings = SMALL | {"conditions": [cell(overlap=1), cell(overlap=0, name="free")], "gates": gates}
+    name = write(**settings)
+    first, again = (run(name).stdout.splitlines()[1:] for _ in range(2))
+    assert first == again
+    rows = [line.split() for line in first]
+    assert rows[1] == ["condition", "mean", "sum", "discount", "groups", "oracle", "recovered"]
+    scores = pd.read_csv("out/p/scores.csv").groupby(["condition", "method"])["log_loss"].mean()
+    methods = ["arithmetic_mean", "independent", "scalar", "inferred_groups", "oracle"]
+    for row, (condition, recovered) in zip(rows[2:4], [("c", "2/2"), ("free", "n/a")], strict=True):
+        assert row == [condition, *(f"{scores[condition, method]:.5f}" for method in methods), recovered]
+    assert [(row[3], row[-1]) for row in rows[6:]] == [("prior", "passed"), ("oracle", "FAILED")] * 2

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from crowdworth.study.runs import runner
-from crowdworth.study.runs.design import Design
-from crowdworth.study.runs.results import Phase, Results
-from crowdworth.study.runs.scorecard import (
+from crowdworth.runs import runner
+from crowdworth.runs.design import Design
+from crowdworth.runs.results import Phase, Results
+from crowdworth.runs.scorecard import (
     AGREES,
     CHANGED,
     DIFFERS,

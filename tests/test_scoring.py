@@ -1,4 +1,4 @@
-"""Scores, fixed pools, the exact posterior and the bootstrap against closed forms and plain loops."""
+"""Scores, fixed pools and the bootstrap against closed forms and plain loops."""
 
 import math
 
@@ -6,24 +6,20 @@ import numpy as np
 import plain_study as plain
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import block_diag
-from scipy.stats import multivariate_normal
 
-from crowdworth import scoring
-from crowdworth.pools.formulas import effective_count, mean_probability
-from crowdworth.study.simulator import Crowd
-from crowdworth.study.streams import Stream
+from crowdworth.study import scores
+from crowdworth.study.formulas import mean_probability
 
 
 def test_scores_of_a_three_to_one_forecast():
     log_odds, outcomes = [math.log(3), math.log(3), 0], [1, 0, 1]
-    assert_allclose(scoring.log_loss(log_odds, outcomes), np.log([4 / 3, 4, 2]), rtol=1e-14)
-    assert_allclose(scoring.brier(log_odds, outcomes), [1 / 16, 9 / 16, 1 / 4], rtol=1e-14)
+    assert_allclose(scores.log_loss(log_odds, outcomes), np.log([4 / 3, 4, 2]), rtol=1e-14)
+    assert_allclose(scores.brier(log_odds, outcomes), [1 / 16, 9 / 16, 1 / 4], rtol=1e-14)
 
 
 def test_scores_are_not_clipped():
-    assert_allclose(scoring.log_loss([1e300, -800, 50], [0, 1, 1]), [1e300, 800, math.exp(-50)], rtol=1e-14)
-    assert scoring.brier([1e300, -800], [0, 0]).tolist() == [1, 0]
+    assert_allclose(scores.log_loss([1e300, -800, 50], [0, 1, 1]), [1e300, 800, math.exp(-50)], rtol=1e-14)
+    assert scores.brier([1e300, -800], [0, 0]).tolist() == [1, 0]
 
 
 def test_arithmetic_mean_is_the_mean_probability():
@@ -46,30 +42,14 @@ def test_arithmetic_mean_of_extreme_log_odds_and_gaps(row, expected):
     assert_allclose(mean_probability(np.array([row], float)), [expected], rtol=1e-14)
 
 
-@pytest.mark.parametrize("case", range(12))
-def test_posterior_is_the_full_gaussian_likelihood_ratio(case):
-    source = np.random.default_rng(case)
-    partition = tuple(source.integers(1, 6, source.integers(1, 5)).tolist())
-    overlap, strength = source.uniform(0, 0.95), source.uniform(0.1, 2)
-    crowd = Crowd(partition, overlap, strength)
-    forecasts, _ = crowd.simulate(Stream(case, "test"), 10)
-    covariance = block_diag(*(overlap + (1 - overlap) * np.eye(size) for size in partition))
-    yes, no = (
-        multivariate_normal(np.full(crowd.size, z * strength), covariance).logpdf(forecasts / (2 * strength))
-        for z in (1, -1)
-    )
-    assert_allclose(crowd.posterior(forecasts), yes - no, rtol=0, atol=1e-10)
-    assert_allclose(effective_count(partition, overlap), np.linalg.inv(covariance).sum(), rtol=1e-12)
-
-
 @pytest.mark.parametrize("units", [1, 2, 3, 8, 12, 30, 33, 257])
 @pytest.mark.parametrize("indices_at_once", [1, 100, 1_000_000])
 def test_bootstrap_picks_what_randrange_picks_across_batches(monkeypatch, units, indices_at_once):
-    monkeypatch.setattr(scoring, "_INDICES_AT_ONCE", indices_at_once)
+    monkeypatch.setattr(scores, "_INDICES_AT_ONCE", indices_at_once)
     values, seed = np.random.default_rng(units).normal(size=(units, 2)), 2**255 + units
     expected = [plain.bootstrap(column, seed, 61) for column in values.T.tolist()]
-    assert_allclose(scoring.bootstrap_means(values, seed, 61).T, expected, rtol=0, atol=1e-14)
+    assert_allclose(scores.bootstrap_means(values, seed, 61).T, expected, rtol=0, atol=1e-14)
 
 
 def test_interval_ends_are_interpolated():
-    assert_allclose(scoring.percentile_interval(np.array([30.0, 0, 10]), 0.9), [1, 28], rtol=1e-14)
+    assert_allclose(scores.percentile_interval(np.array([30.0, 0, 10]), 0.9), [1, 28], rtol=1e-14)

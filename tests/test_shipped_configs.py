@@ -1,11 +1,13 @@
-"""The files in `configs/` against the study's table of phases."""
+"""The files in `configs/` against the study's table of phases, and against their locks."""
 
 from pathlib import Path
 
 import pytest
 
-from crowdworth.study.published import is_published, published_digests
-from crowdworth.study.runs.config_file import load_config
+from crowdworth.robustness.frozen import load_lockable
+from crowdworth.runs.config_file import load_config
+from crowdworth.runs.lock import Lock
+from crowdworth.runs.published import is_published, published_digests
 from crowdworth.study.simulator import Crowd
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -56,3 +58,20 @@ def test_no_other_phase_counts_as_published():
 def test_follow_up_has_the_protocols_two_gates():
     gates = load_config(CONFIGS / "source-inference-primary-v1.yml").gates
     assert {gate.against: gate.below for gate in gates} == {"scalar": 0, "oracle": 0.01}
+
+
+def test_every_config_matches_its_lock_and_every_other_lock_is_superseded():
+    plans = [load_lockable(path) for path in [*CONFIGS.glob("*.yml"), *CONFIGS.glob("stage4/*.yml")]]
+    unlocked = {plan.config.phase for plan in plans}
+    for path in (CONFIGS / "locks").glob("*.json"):
+        lock = Lock.read(path)
+        phases = lock.entries[-1].phases
+        locked = [plan for plan in plans if plan.config.phase in phases]
+        if locked:
+            assert len(locked) == len(phases), f"{path.name} names a config that is gone"
+            assert lock.differences(locked) == [], f"see 'What is frozen' in CONTRIBUTING.md, for {path.name}"
+            unlocked -= set(phases)
+        else:
+            name, _, version = path.stem.rpartition("-v")
+            assert path.with_stem(f"{name}-v{int(version) + 1}").exists()
+    assert unlocked == set()

@@ -17,6 +17,7 @@ from crowdworth.errors import InputError
 from crowdworth.pools import ridge, rivals
 from crowdworth.robustness import stage4, verdicts, worlds
 from crowdworth.robustness.frozen import Stage4
+from crowdworth.study.scores import expected_regret
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 CONFIG = CONFIGS / "stage4" / "assumptions-v3.yml"
@@ -87,7 +88,7 @@ def test_the_controls_count_is_the_studys():
 
 
 def test_regret_is_the_divergence():
-    regret = stage4.expected_regret(logit(np.array([0.3])), logit(np.array([0.8])))
+    regret = expected_regret(logit(np.array([0.3])), logit(np.array([0.8])))
     assert regret == pytest.approx(stats.entropy([0.8, 0.2], [0.3, 0.7]))
 
 

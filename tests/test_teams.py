@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from crowdworth import CrowdPool, InputError, choose_team, pool_crowd
 from crowdworth.cli import app
 from crowdworth.panels.skill import skills
-from crowdworth.scoring import log_loss
 from crowdworth.shipped import EXAMPLE
+from crowdworth.study.scores import log_loss
 
 ECHOES, OUTSIDERS = [f"echo-{n}" for n in range(8)], ["out-a", "out-b"]
 

@@ -12,7 +12,6 @@ from threadpoolctl import ThreadpoolController
 
 from crowdworth.errors import InputError
 
-Progress = Callable[[int, int], None]
 _CLUSTER_PATIENCE = 15
 
 

@@ -9,10 +9,10 @@ from crowdworth import verifier
 from crowdworth.book.glue import glue_run_status
 from crowdworth.errors import CheckFailed
 from crowdworth.pools.catalogue import LABELS
+from crowdworth.runs.lock import Lock
+from crowdworth.runs.lockable import Lockable
+from crowdworth.runs.results import Results
 from crowdworth.shipped import CONFIGS
-from crowdworth.study.runs.lock import Lock
-from crowdworth.study.runs.lockable import Lockable
-from crowdworth.study.runs.results import Results
 
 POOL_RESULTS = "pools"
 

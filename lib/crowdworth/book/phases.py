@@ -3,15 +3,16 @@
 import fnmatch
 import os
 from pathlib import Path
+from typing import Any
 
 from crowdworth.book.exports import STUDY
 from crowdworth.book.glue import glue_run_status, glue_values
 from crowdworth.errors import InputError
+from crowdworth.runs import runner
+from crowdworth.runs.design import Design, result_key
+from crowdworth.runs.published import published_digests
+from crowdworth.runs.results import Cell, Phase, Results, partition_label
 from crowdworth.shipped import CONFIGS
-from crowdworth.study.published import published_digests
-from crowdworth.study.runs import runner
-from crowdworth.study.runs.design import Design, result_key
-from crowdworth.study.runs.results import Cell, Phase, Results, partition_label
 
 # The published phases behind each part of the study.
 PARTS = {
@@ -59,7 +60,7 @@ def run_phases(*patterns: str, seed: int | None = None, part: str | None = None)
 
 def glue_design(prefix: str, cell: Cell) -> None:
     """Keep a cell's settings for the prose, as `PREFIX_overlap` and so on."""
-    design: dict[str, float | str] = {
+    design: dict[str, Any] = {
         "partition": partition_label(cell.crowd.partition),
         "size": cell.crowd.size,
         "overlap": cell.crowd.overlap,

@@ -8,8 +8,8 @@ import pandas as pd
 from crowdworth.book.glue import glue_table
 from crowdworth.book.markdown import MINUS
 from crowdworth.pools.catalogue import LABELS
-from crowdworth.study.runs.results import Results, partition_label
-from crowdworth.study.runs.scorecard import AGREES
+from crowdworth.runs.results import Results, partition_label
+from crowdworth.runs.scorecard import AGREES
 
 _WORDS = {name: label.lower() for name, label in LABELS.items()} | {
     "summed logits": "plain sum",

@@ -1,13 +1,14 @@
 """The study's results as tables for people to read."""
 
 import json
+from collections.abc import Iterable
 
 import pandas as pd
 
 from crowdworth.book.glue import glue_download, glue_table
 from crowdworth.pools.catalogue import LABELS, difference_label
-from crowdworth.scoring import SCORES
-from crowdworth.study.runs.results import Cell, Results
+from crowdworth.runs.results import Cell, Results, partition_label
+from crowdworth.study.scores import SCORES
 
 _CELL = {"partition": "Crowd", "true_overlap": "ρ", "strength": "a", "train": "M"}
 _DIAGNOSTICS = {
@@ -58,6 +59,43 @@ def gate_table(cell: Cell, digits: int) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows or [{"Gate": "none declared"}])
+
+
+def contrast_table(contrasts: Iterable[tuple[Cell, str, str]], digits: int) -> pd.DataFrame:
+    """A row for each (cell, method, baseline): the difference in log loss, with its interval."""
+    rows = []
+    for cell, method, against in contrasts:
+        contrast = cell.contrast(method, against)
+        crowd = f"{partition_label(cell.crowd.partition)}, overlap {cell.crowd.overlap:g}"
+        rows.append(
+            {
+                "Cell": f"{crowd}, {cell.config.train:,} questions",
+                "Difference in log loss": difference_label(method, against),
+                "Mean": _number(contrast["mean"], digits),
+                f"{100 * contrast['level']:g}% interval": _interval(contrast, digits),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def recovery_table(cell: Cell) -> pd.DataFrame:
+    """How well a stage 3 cell's groups were found, and how often each learner opposed the oracle."""
+    found = cell.diagnostics
+    discount, groups = found["scalar_opposite"], found["groups_opposite"]
+    figures = {
+        "Fits that found the groups exactly": f"{found['exact_recoveries']:.0f} of {cell.config.repetitions}",
+        "Mean estimated overlap": f"{found['overlap_estimate']:.5f}",
+        "The discount's regret": f"{cell.score('scalar', 'regret'):.6f}",
+        "Share of that which the groups remove": f"{found['gap_closed']:.2%}",
+        "Questions on which the discount opposes the oracle": (
+            f"{discount:,} ({discount / cell.test_questions:.2%})"
+        ),
+        "Of those, repaired by the groups": f"{found['repaired']:,} ({found['repaired_share']:.2%})",
+        "Questions on which the groups oppose the oracle": f"{groups:,} ({groups / cell.test_questions:.4%})",
+        "Exact ties": f"{found['scalar_ties'] + found['groups_ties']:,}",
+    }
+    values = ["n/a" if "nan" in text else text for text in figures.values()]
+    return pd.DataFrame({"Figure": list(figures), "Value": values})
 
 
 def gates_passed(passed: pd.Series) -> str:

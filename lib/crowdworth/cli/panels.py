@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from crowdworth.cli.table_flags import Files, advice, reads_tables
-from crowdworth.cli.terminal import plain_errors, progress_bar
+from crowdworth.cli.terminal import plain_errors
+from crowdworth.progress import progress_bar
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from crowdworth.cli.terminal import plain_errors, progress_bar
+from crowdworth.cli.terminal import plain_errors
 from crowdworth.errors import InputError
+from crowdworth.progress import progress_bar
 from crowdworth.shipped import CONFIGS, config_file
 
 Configs = Annotated[
@@ -27,9 +28,11 @@ def run(
 ) -> None:
     """Run phases of the study, or resume them."""
     from crowdworth.robustness.plan import declares_stage4
-    from crowdworth.study.published import is_published
-    from crowdworth.study.runs import runner
-    from crowdworth.study.runs.design import Design
+    from crowdworth.runs import runner
+    from crowdworth.runs.design import Design
+    from crowdworth.runs.printing import answer
+    from crowdworth.runs.published import is_published
+    from crowdworth.runs.results import Phase
 
     with plain_errors(), progress_bar("Running") as progress:
         paths = [config_file(path) for path in configs]
@@ -41,6 +44,7 @@ def run(
         status = "computed" if config.phase in computed else "already there"
         origin = "the published run" if is_published(config) else "not the published run"
         typer.echo(f"{out / config.phase}: {status} ({origin})")
+        typer.echo(answer(Phase(out / config.phase)))
     if lock and any(design.config.phase not in computed for design in designs):
         typer.echo("What was already there keeps the record of the lock that it ran under, if any.")
 
@@ -56,7 +60,7 @@ def freeze(
 ) -> None:
     """Record configs, protocols, sources and reference predictions in a lock."""
     from crowdworth.robustness.frozen import load_lockable
-    from crowdworth.study.runs import lock
+    from crowdworth.runs import lock
 
     with plain_errors():
         entry = lock.freeze([load_lockable(config_file(path)) for path in configs], out, reason, rerun or [])

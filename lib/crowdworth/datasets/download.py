@@ -9,7 +9,7 @@ import requests
 from crowdworth.datasets.cache import DATA_VARIABLE, data_folder, is_intact
 from crowdworth.datasets.registry import FILES, File
 from crowdworth.errors import CheckFailed, InputError
-from crowdworth.parallel import Progress
+from crowdworth.progress import Progress
 
 __all__ = ["data_folder", "fetch"]
 

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from crowdworth.figures.style import FAINT, INK, MUTED, canvas, label_ends, styled
 from crowdworth.pools.catalogue import COLOURS, LABELS, difference_label
-from crowdworth.study.runs.results import Cell, partition_label
+from crowdworth.runs.results import Cell, partition_label
 
 
 @styled

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from crowdworth.figures.style import INK, MUTED, canvas, label_ends, styled
 from crowdworth.pools.catalogue import COLOURS
-from crowdworth.pools.formulas import effective_count
+from crowdworth.study.formulas import effective_count
 from crowdworth.study.simulator import Crowd
 
 

@@ -15,11 +15,11 @@ from crowdworth.panels.intervals import NEGLIGIBLE, paired_intervals, why_no_int
 from crowdworth.panels.notes import differs_from_record
 from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
-from crowdworth.parallel import Progress
 from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import LABELS, POOLS
 from crowdworth.pools.crowd import CrowdPool, Softmax
-from crowdworth.scoring import SCORES
+from crowdworth.progress import Progress
+from crowdworth.study.scores import SCORES
 
 BACKTESTED = contestants(name for name in POOLS if name != "shrunk_lda")
 BETTER, WORSE, CANNOT_TELL = "CrowdPool is better", "CrowdPool is worse", "cannot tell"

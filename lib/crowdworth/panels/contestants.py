@@ -3,12 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sklearn.base import clone
-
 from crowdworth.errors import InputError
 from crowdworth.pools.base import Pool
-from crowdworth.pools.catalogue import POOLS
-from crowdworth.pools.rivals import Classifier
+from crowdworth.pools.catalogue import POOLS, unfitted
 
 Methods = Mapping[str, Any] | Iterable[Any]
 
@@ -18,7 +15,7 @@ def contestants(methods: Methods) -> dict[str, Pool]:
     if not isinstance(methods, Mapping):
         alone = isinstance(methods, str) or hasattr(methods, "fit")
         methods = _named([methods] if alone else methods)
-    pools = {name: _as_pool(method) for name, method in {"crowd_pool": "crowd_pool", **methods}.items()}
+    pools = {name: unfitted(method) for name, method in {"crowd_pool": "crowd_pool", **methods}.items()}
     # The conclusion speaks of these two by name.
     for name in ("crowd_pool", "arithmetic_mean"):
         if name in pools and not isinstance(pools[name], POOLS[name]):
@@ -37,17 +34,3 @@ def _named(methods: Iterable[Any]) -> dict[str, Any]:
         taken = name in named or isinstance(method, POOLS["crowd_pool"])
         named[f"{kind.__name__ if kind is not str else name} ({place})" if taken else name] = method
     return named
-
-
-def _as_pool(method: Any) -> Pool:
-    if isinstance(method, str):
-        if method not in POOLS:
-            raise InputError(f"There is no method named {method!r}. The names are {', '.join(POOLS)}.")
-        method = POOLS[method]
-    estimator = method() if isinstance(method, type) else method
-    if isinstance(estimator, Pool):
-        # A table holds probabilities, whatever the pool was set up to read.
-        return clone(estimator).set_params(log_odds=False)
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict_proba")):
-        raise InputError(f"{estimator!r} cannot be backtested: a method needs `fit` and `predict_proba`.")
-    return Classifier(estimator)

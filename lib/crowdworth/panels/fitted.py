@@ -16,7 +16,7 @@ from crowdworth.pools.base import CLIP
 from crowdworth.pools.crowd import CrowdPool, Guarded, LittleHistoryWarning, Softmax
 from crowdworth.pools.events import event_numbers
 from crowdworth.pools.sparse import SparseTable
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 _FEWEST_IN_A_STEP = 20
 _YES_OR_NO = ""  # among the levels of options, the name that none can have

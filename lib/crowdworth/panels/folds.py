@@ -13,10 +13,10 @@ from crowdworth.panels.fitted import fitted, pooled, pooled_by_row
 from crowdworth.panels.intervals import by_question
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.splits import Splits, split
-from crowdworth.parallel import Progress
 from crowdworth.pools.crowd import CrowdPool, Guarded, Softmax, mixed
 from crowdworth.pools.events import event_numbers
-from crowdworth.scoring import log_loss
+from crowdworth.progress import Progress
+from crowdworth.study.scores import log_loss
 
 _FORECASTS_AT_ONCE = 2_000_000
 _TO_RECALIBRATE = 50, 200  # about the fewest and the most training questions

@@ -11,7 +11,7 @@ from crowdworth.panels.skill import skills
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.crowd import Change, CrowdPool
 from crowdworth.pools.events import event_numbers
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 MAPPED_FORECASTERS = 200
 DIGITS = 6

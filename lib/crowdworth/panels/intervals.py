@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, stdtrit
 
-from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
+from crowdworth.study.scores import bootstrap_means, log_loss, percentile_interval
 
 LEVEL = 0.95
 # Differences below this are rounding, however consistent.

@@ -24,10 +24,10 @@ from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.panels.splits import TooLittleHistory
 from crowdworth.panels.teams import Team, best_team
-from crowdworth.parallel import Progress
 from crowdworth.pools.base import NewForecasterWarning
 from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.crowd import CrowdPool, Guarded
+from crowdworth.progress import Progress
 from crowdworth.tables.refusals import listed
 
 _HALVES = 40

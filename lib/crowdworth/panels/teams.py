@@ -17,9 +17,9 @@ from crowdworth.panels.panel import Panel
 from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.recruiting import attendance, recruits
 from crowdworth.panels.sampling import sample
-from crowdworth.parallel import Progress
 from crowdworth.pools.crowd import CrowdPool
-from crowdworth.scoring import log_loss
+from crowdworth.progress import Progress
+from crowdworth.study.scores import log_loss
 from crowdworth.tables.costs import read_costs
 from crowdworth.tables.refusals import listed, quoted
 from crowdworth.tables.settings import texts_of

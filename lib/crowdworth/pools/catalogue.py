@@ -1,12 +1,14 @@
 """Every method once: the name that results use, its label, its colour and its estimator."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from sklearn.base import clone
+
+from crowdworth.errors import InputError
 from crowdworth.pools import rivals, rules
 from crowdworth.pools.base import Pool
 from crowdworth.pools.crowd import CrowdPool
-from crowdworth.pools.groups import SourceGroups
-from crowdworth.pools.scalar import ScalarDiscount
+from crowdworth.pools.learned import ScalarDiscount, SourceGroups
 
 
 class Method(NamedTuple):
@@ -63,6 +65,29 @@ METHODS = {
 LABELS = {name: method.label for name, method in METHODS.items()}
 COLOURS = {name: method.colour for name, method in METHODS.items()}
 POOLS = {name: method.pool for name, method in METHODS.items() if method.pool}
+
+
+def unfitted(method: Any, log_odds: bool = False) -> Pool:
+    """A fresh pool, from a name in `POOLS`, a class, a pool or any classifier with `predict_proba`."""
+    if isinstance(method, str):
+        if method not in POOLS:
+            raise InputError(f"There is no method named {method!r}. The names are {', '.join(POOLS)}.")
+        method = POOLS[method]
+    estimator = method() if isinstance(method, type) else method
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "predict_proba")):
+        raise InputError(f"{estimator!r} cannot be scored: a method needs `fit` and `predict_proba`.")
+    pool = clone(estimator) if isinstance(estimator, Pool) else rivals.Classifier(estimator)
+    # Not `set_params`: a subclass's own constructor need not offer this one.
+    pool.log_odds = log_odds
+    return pool
+
+
+def label_of(method: Any) -> str:
+    """The catalogue's label for anything that `unfitted` takes, or else its class's name."""
+    if isinstance(method, str):
+        return LABELS.get(method, method)
+    kind = method if isinstance(method, type) else type(method)
+    return next((known.label for known in METHODS.values() if known.pool is kind), kind.__name__)
 
 
 def difference_label(method: str, against: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 _NEWTON_STEPS, _HALVINGS = 50, 20
 

@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from crowdworth.pools.base import Pool
 from crowdworth.pools.events import event_numbers
 from crowdworth.pools.ridge import principal_axes, ridge_path
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 FOLDS = 5
 # Strongest first, so that each fit starts near its answer.

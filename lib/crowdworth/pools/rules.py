@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from crowdworth.pools.base import Pool
-from crowdworth.pools.formulas import mean_probability, summed
+from crowdworth.study.formulas import mean_probability, summed
 
 
 class _Rule(Pool):

@@ -10,14 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
 
-from crowdworth.pools.correlation import pairwise_correlations
-from crowdworth.pools.formulas import group_weight, mean_probability
-from crowdworth.pools.groups import link_threshold, signed
-from crowdworth.pools.scalar import fit_multiplier
-from crowdworth.robustness.drawing import gathered, generator, questions
-from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
-from crowdworth.study.config import Config
+from crowdworth.robustness.drawing import gathered, generator
+from crowdworth.runs.config import Config
 from crowdworth.study.exact import loss_difference
+from crowdworth.study.formulas import mean_probability
+from crowdworth.study.learners import fit_discount, fit_groups
+from crowdworth.study.scores import bootstrap_means, log_loss, percentile_interval
 from crowdworth.study.simulator import Crowd
 from crowdworth.study.streams import derive_seed
 
@@ -51,23 +49,12 @@ def coverage(
             under, over = np.mean(upper < truth), np.mean(lower > truth)
             about = {
                 "stage": config.stage,
-                "method": config.learner,
+                "method": config.experiment.learner,
                 "against": against,
                 "repetitions": count,
             }
             rows.append(about | {"truth": truth, "cover": 1 - under - over, "under": under, "over": over})
     return pd.DataFrame(rows)
-
-
-def learned_weights(forecasts: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-    """`SourceGroups`' weights times its multiplier. Without its checks and gaps, a fit is far quicker."""
-    correlations, size = pairwise_correlations(signed(forecasts, outcomes))[0], forecasts.shape[1]
-    # Copies are linked even when the threshold is 1.
-    links = correlations > min(float(link_threshold(size, len(outcomes))), 1 - 1e-14)
-    together = np.linalg.matrix_power(links | np.eye(size, dtype=bool), size)
-    within = correlations[np.triu(together, 1)]
-    weights = group_weight(together.sum(axis=1), within.mean().clip(0, 1) if len(within) else 0.0)
-    return fit_multiplier(forecasts @ weights, outcomes) * weights
 
 
 def _repetitions(
@@ -76,10 +63,11 @@ def _repetitions(
     source = generator(seed, "coverage", config.phase, task)
     discounts, groups = np.empty(_FITS_IN_A_TASK), np.empty((_FITS_IN_A_TASK, crowd.size))
     for at in range(_FITS_IN_A_TASK):
-        forecasts, outcomes = questions(crowd, config.train, source)
-        discounts[at] = fit_multiplier(forecasts.sum(axis=1), outcomes)
+        forecasts, outcomes = crowd.simulate(source, config.train)
+        discounts[at] = fit_discount(forecasts, outcomes)
         if versus_mean is None:
-            groups[at] = learned_weights(forecasts, outcomes)
+            fit = fit_groups(forecasts, outcomes)
+            groups[at] = fit.multiplier * fit.weights
     ones = np.ones_like(groups)
     scalar = discounts[:, None] * ones
     if versus_mean is None:
@@ -110,7 +98,7 @@ def _versus_mean(crowd: Crowd, source: np.random.Generator) -> CubicSpline:
     The mean of probabilities is no weighted sum, so one large sample replaces quadrature. Its error shifts
     the truth and every interval alike.
     """
-    forecasts, outcomes = questions(crowd, _REFERENCE_QUESTIONS, source)
+    forecasts, outcomes = crowd.simulate(source, _REFERENCE_QUESTIONS)
     theirs, sums = log_loss(mean_probability(forecasts), outcomes), forecasts.sum(axis=1)
     discounts = np.linspace(0, 1, 41) ** 2
     differences = (log_loss(discount * sums, outcomes) - theirs for discount in discounts)

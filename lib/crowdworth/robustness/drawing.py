@@ -1,4 +1,4 @@
-"""The study's questions, from NumPy's generator."""
+"""Seeds and tasks for our checks of the study."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,19 +6,11 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.parallel import results_in_order
-from crowdworth.study.simulator import Crowd
-from crowdworth.study.streams import Draws, derive_seed
+from crowdworth.study.streams import derive_seed
 
 
 def generator(seed: int, *address: int | str) -> np.random.Generator:
     return np.random.default_rng(derive_seed(seed, "checks", *address))
-
-
-def questions(crowd: Crowd, count: int, source: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Forecasts and outcomes, as `Crowd.simulate` gives them."""
-    outcomes = source.integers(2, size=count)
-    noise = (source.standard_normal((count, width)) for width in (len(crowd.partition), crowd.size))
-    return crowd.forecasts(Draws(outcomes, *noise)), outcomes
 
 
 def gathered(function: Callable[..., pd.DataFrame], tasks: Sequence[tuple], jobs: int | None) -> pd.DataFrame:

@@ -11,8 +11,9 @@ from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
 from crowdworth.robustness import spells, verdicts, worlds
 from crowdworth.robustness.drift_plan import Drift, DriftPlan
-from crowdworth.robustness.stage4 import expected_regret, gather
-from crowdworth.study.runs.lockable import Predictions
+from crowdworth.robustness.stage4 import gather
+from crowdworth.runs.lockable import Predictions
+from crowdworth.study.scores import expected_regret
 from crowdworth.study.streams import derive_seed
 
 UNDATED, MEAN = "undated", "arithmetic_mean"

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Self
 
 from crowdworth.robustness.drift_plan import DriftPlan
-from crowdworth.robustness.plan import Experiment, declares_stage4
-from crowdworth.study.runs import provenance
-from crowdworth.study.runs.config_file import load_as, read_settings
-from crowdworth.study.runs.design import Design
-from crowdworth.study.runs.lockable import Declared, Lockable, Predictions
+from crowdworth.robustness.plan import AssumptionsPlan, World, declares_stage4
+from crowdworth.runs import provenance
+from crowdworth.runs.config_file import load_as, read_settings
+from crowdworth.runs.design import Design
+from crowdworth.runs.lockable import Declared, Lockable, Predictions
+from crowdworth.shipped import CONFIGS
 
 
 class PoolTrial(Lockable[Declared]):
@@ -16,11 +17,11 @@ class PoolTrial(Lockable[Declared]):
 
     def sources(self) -> tuple[str, ...]:
         package = provenance.PACKAGE
-        found = [path for folder in ("pools", "robustness") for path in (package / folder).rglob("*.py")]
+        folders = ("study", "pools", "robustness")
+        found = [path for folder in folders for path in (package / folder).rglob("*.py")]
         names = [path.relative_to(package).as_posix() for path in found]
         # A hidden file or folder is an editor's copy.
-        kept = [name for name in names if "/." not in name]
-        return tuple(sorted([*kept, "scoring.py", "study/config.py", "study/streams.py"]))
+        return tuple(sorted(name for name in names if "/." not in name))
 
     def predictions(self) -> Predictions:
         # Imported here so that freezing the study does not load scikit-learn.
@@ -29,11 +30,11 @@ class PoolTrial(Lockable[Declared]):
         return reference_predictions()
 
 
-class Stage4(PoolTrial[Experiment]):
+class Stage4(PoolTrial[AssumptionsPlan]):
     @classmethod
     def load(cls, path: Path | str, seed: int | None = None) -> Self:
         """The plan in a YAML file; `seed` replaces its seed."""
-        return cls(Path(path), load_as(Experiment, path, seed))
+        return cls(Path(path), load_as(AssumptionsPlan, path, seed))
 
 
 class DriftTrial(PoolTrial[DriftPlan]):
@@ -45,6 +46,14 @@ class DriftTrial(PoolTrial[DriftPlan]):
         from crowdworth.robustness.drift import dated_predictions
 
         return super().predictions() | dated_predictions()
+
+
+def broken_worlds(config: Path | str = "stage4/assumptions-v3.yml") -> dict[str, World]:
+    """The worlds of "When the assumptions fail" by title, for `compare`. The first breaks nothing.
+
+    `config` is the plan that declares them: a file in the package's `configs/`, or an absolute path.
+    """
+    return {world.title: world for world in Stage4.load(CONFIGS / config).config.cells.values()}
 
 
 def load_lockable(path: Path) -> Lockable:

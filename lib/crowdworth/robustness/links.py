@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
 
-from crowdworth.pools.groups import SourceGroups, link_threshold
-from crowdworth.robustness.drawing import gathered, generator, questions
+from crowdworth.robustness.drawing import gathered, generator
 from crowdworth.study.diagnostics import group_diagnostics
+from crowdworth.study.learners import fit_groups, link_threshold
 from crowdworth.study.simulator import Crowd
 
 
@@ -51,8 +51,8 @@ def _cell(size: int, overlap: float, history: int, fits: int, seed: int) -> pd.D
     together = crowd.groups[:, None] == crowd.groups
     errors = []
     for _ in range(fits):
-        fitted = SourceGroups(log_odds=True).fit(*questions(crowd, history, source))
-        links = fitted.correlations_ > fitted.threshold_
+        fitted = fit_groups(*crowd.simulate(source, history))
+        links = fitted.correlations > fitted.threshold
         recovered = group_diagnostics(fitted, crowd)["exact_recovery"]
         errors.append((1 - links[np.triu(together, 1)].mean(), links[~together].any(), recovered))
     shares = dict(zip(["missed", "false_link", "recovered"], np.mean(errors, axis=0), strict=True))

@@ -5,10 +5,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
+import numpy as np
 from pydantic import Field, StrictInt, StrictStr, model_validator
 
-from crowdworth.study.config import Name, Partition, Section, Seed
-from crowdworth.study.runs.config_file import read_settings
+from crowdworth.runs.config import Name, Partition, Section, Seed
+from crowdworth.runs.config_file import read_settings
+from crowdworth.study.simulator import Crowd
 
 # The exact posterior solves one system for each test question, which bounds a crowd's size.
 MOST_FORECASTERS = 200
@@ -49,6 +51,12 @@ class World(Section):
     def size(self) -> int:
         """How many forecasters have a signal of their own."""
         return sum(self.groups)
+
+    @property
+    def crowd(self) -> Crowd:
+        """The study's kind of crowd, which the other keys then disturb."""
+        overlap = tuple(np.resize(self.overlap, len(self.groups)))
+        return Crowd(self.groups, overlap, tuple(np.resize(self.strength, self.size)))
 
     @property
     def has_count(self) -> bool:
@@ -135,7 +143,7 @@ class Contest(Section, Generic[Kind]):
         return self
 
 
-class Experiment(Contest[World]):
+class AssumptionsPlan(Contest[World]):
     histories: tuple[History, ...] = Field(min_length=1)
     control_repetitions: dict[History, Annotated[StrictInt, Field(ge=2, le=10_000)]] = Field(default={})
     coverage: Coverage

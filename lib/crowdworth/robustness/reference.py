@@ -14,7 +14,7 @@ from crowdworth.pools.catalogue import POOLS
 from crowdworth.pools.crowd import CrowdPool, LittleHistoryWarning
 from crowdworth.robustness import worlds
 from crowdworth.robustness.plan import World
-from crowdworth.study.runs.lockable import Predictions
+from crowdworth.runs.lockable import Predictions
 from crowdworth.study.streams import derive_seed
 
 _SEED = 270102001

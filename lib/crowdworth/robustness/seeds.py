@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from crowdworth.robustness.drawing import gathered, generator, questions
-from crowdworth.scoring import bootstrap_means, log_loss, percentile_interval
-from crowdworth.study.config import Config
+from crowdworth.robustness.drawing import gathered, generator
+from crowdworth.runs.config import Config
 from crowdworth.study.experiment import fit_and_predict
+from crowdworth.study.scores import bootstrap_means, log_loss, percentile_interval
 from crowdworth.study.streams import derive_seed
 
 
@@ -17,13 +17,11 @@ def other_seeds(config: Config, count: int, seed: int, jobs: int | None = None) 
 
 def _experiment(config: Config, seed: int, run: int) -> pd.DataFrame:
     crowd, source = next(iter(config.cells.values())), generator(seed, "seeds", config.phase, run)
-    methods = [config.learner, *(gate.against for gate in config.gates)]
+    methods = [config.experiment.learner, *(gate.against for gate in config.gates)]
     losses = np.empty((config.repetitions, len(methods)))
     for repetition in range(config.repetitions):
-        train, (test, outcomes) = (
-            questions(crowd, config.train, source),
-            questions(crowd, config.test, source),
-        )
+        train = crowd.simulate(source, config.train)
+        test, outcomes = crowd.simulate(source, config.test)
         predictions = fit_and_predict(crowd, methods, *train, test)[2]
         losses[repetition] = [log_loss(predictions[method], outcomes).mean() for method in methods]
     differences, below = losses[:, :1] - losses[:, 1:], [gate.below for gate in config.gates]
@@ -32,7 +30,7 @@ def _experiment(config: Config, seed: int, run: int) -> pd.DataFrame:
     about = {
         "stage": config.stage,
         "run": run,
-        "method": config.learner,
+        "method": config.experiment.learner,
         "against": methods[1:],
         "below": below,
     }

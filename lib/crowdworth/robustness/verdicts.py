@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from crowdworth.robustness.plan import Contest
-from crowdworth.scoring import bootstrap_means, percentile_interval
+from crowdworth.study.scores import bootstrap_means, percentile_interval
 from crowdworth.study.streams import derive_seed
 
 OURS, STUDYS = "crowd_pool", "inferred_groups"

@@ -1,4 +1,4 @@
-"""Draw a world's questions, and give their exact posterior."""
+"""Draw a broken world's questions, and give their exact posterior."""
 
 from typing import NamedTuple
 
@@ -15,17 +15,14 @@ class Questions(NamedTuple):
     events: np.ndarray | None
 
 
-def correlation(world: World, earlier: bool = False) -> np.ndarray:
+def correlation(world: World) -> np.ndarray:
     """R, the correlation of the forecasters' noise."""
-    sizes = world.earlier_groups if earlier and world.earlier_groups else world.groups
+    seats = np.arange(world.size)
+    local = world.crowd.correlation
     if world.window:
-        seats = np.arange(world.size)
         local = world.overlap[0] * (1 - np.abs(seats[:, None] - seats) / world.window).clip(min=0)
-    else:
-        group = np.repeat(np.arange(len(sizes)), sizes)
-        local = (group[:, None] == group) * np.resize(world.overlap, len(sizes))[group]
     if world.second_sources:
-        second = np.arange(world.size) % world.second_sources
+        second = seats % world.second_sources
         local = (local + (second[:, None] == second) * world.overlap[0]) / 2
     np.fill_diagonal(local, 1)
     return world.shared + (1 - world.shared) * local
@@ -49,8 +46,7 @@ def future(world: World, count: int, rng: np.random.Generator) -> Questions:
 def posterior(world: World, signals: np.ndarray) -> np.ndarray:
     """The exact log odds of yes, given the signals of those who answered."""
     seen = ~np.isnan(signals)
-    strength = np.resize(world.strength, world.size)
-    errors = np.where(seen, [signals - strength, signals + strength], 0)
+    errors = np.where(seen, signals - world.crowd.mean_signals(np.array([1, 0]))[:, None], 0)
     if seen.all():
         solved = errors @ np.linalg.inv(correlation(world))
     else:
@@ -69,8 +65,7 @@ def _draw(
 ) -> Questions:
     count = len(events)
     outcomes = (rng.random(count) < world.prior).astype(int)[events]
-    strength = np.resize(world.strength, world.size)
-    signals = (2 * outcomes - 1)[:, None] * strength + _noise(world, events, change, rng)
+    signals = world.crowd.mean_signals(outcomes) + _noise(world, events, change, rng)
     present = np.setdiff1d(np.arange(world.size), absent)
     seen = np.zeros(signals.shape, dtype=bool)
     seen[:, present] = rng.random((count, len(present))) >= world.gaps
@@ -85,7 +80,8 @@ def _draw(
 def _noise(world: World, events: np.ndarray, change: int, rng: np.random.Generator) -> np.ndarray:
     own, of_event = rng.standard_normal((2, len(events), world.size))
     white = np.sqrt(1 - world.event_overlap) * own + np.sqrt(world.event_overlap) * of_event[events]
-    before, after = (np.linalg.cholesky(correlation(world, earlier)).T for earlier in (True, False))
+    earlier = world.model_copy(update={"groups": world.earlier_groups or world.groups})
+    before, after = (np.linalg.cholesky(correlation(each)).T for each in (earlier, world))
     noise = np.vstack([white[:change] @ before, white[change:] @ after])
     if degrees := world.tail_degrees:
         # Scaled to unit variance, so that only the tails differ from the control's.
@@ -94,10 +90,8 @@ def _noise(world: World, events: np.ndarray, change: int, rng: np.random.Generat
 
 
 def _reports(world: World, signals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    strength, confidence, bias = (
-        np.resize(values, world.size) for values in (world.strength, world.confidence, world.bias)
-    )
-    stated = confidence * (logit(world.prior) + 2 * strength * signals) + bias
+    confidence, bias = (np.resize(values, world.size) for values in (world.confidence, world.bias))
+    stated = confidence * (logit(world.prior) + world.crowd.reports(signals)) + bias
     guesses = logit(world.prior) + rng.standard_normal((len(signals), world.guessers))
     guesses[rng.random(guesses.shape) < world.gaps] = np.nan
     forecasts = expit(np.hstack([stated, stated[:, [-1] * world.copies], guesses]))

@@ -1,40 +1,41 @@
 """From the repetitions' summaries to a phase's tables: scores, contrasts, gates and cell diagnostics."""
 
+from collections import defaultdict
 from math import nan
 
 import numpy as np
-import pandas as pd
 
-from crowdworth.scoring import SCORES, bootstrap_means, percentile_interval
-from crowdworth.study.config import Config
+from crowdworth.study.experiment import Experiment
+from crowdworth.study.scores import SCORES, bootstrap_means, percentile_interval
 from crowdworth.study.streams import derive_seed
 
 DESCRIPTIVE_LEVEL = 0.95
 UNSTABLE_GAP = 0.001
 _STAGE_1_CLAIMS = {("log_loss", "arithmetic_mean"), ("log_loss", "independent")}
-_GATE_COLUMNS = ["condition", "method", "against", "upper", "below", "passed"]
 
 # One condition's summaries: for each column, its value in every repetition.
 Cell = dict[str, np.ndarray]
 
 
-def analyse(config: Config, summaries: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Every table of a phase, by file name. `summaries` is in order of repetition."""
-    columns = {name: summaries[name].to_numpy(float) for name in summaries.columns.drop("condition")}
-    rows_of = summaries.groupby("condition").indices
-    tables: dict[str, list[dict]] = {"scores": [], "methods": [], "contrasts": [], "cells": []}
-    for condition, crowd in config.cells.items():
-        cell = {name: values[rows_of[condition]] for name, values in columns.items()}
-        methods = config.methods(crowd)
+def analyse(experiment: Experiment, summaries: list[dict]) -> dict[str, list[dict]]:
+    """The rows of every table, by its name. `summaries` has each trial's, in order of repetition."""
+    by_condition = defaultdict(list)
+    for row in summaries:
+        by_condition[row["condition"]].append(row)
+    tables: dict[str, list[dict]] = defaultdict(list)
+    for condition, crowd in experiment.cells.items():
+        cell = _columns(by_condition[condition])
+        methods = experiment.methods(crowd)
+        contrasts = _contrasts(experiment, condition, cell)
         for name, rows in {
             "scores": _scores(cell, methods),
             "methods": [_method_summary(cell, method) for method in methods],
-            "contrasts": _contrasts(config, condition, cell),
-            "cells": [_learner_diagnostics(cell) if config.stage == 3 else _sum_diagnostics(cell)],
+            "contrasts": contrasts,
+            "cells": [_learner_diagnostics(cell) if experiment.stage == 3 else _sum_diagnostics(cell)],
+            "gates": _gates(experiment, contrasts),
         }.items():
             tables[name] += [{"condition": condition, **row} for row in rows]
-    frames = {name: pd.DataFrame(rows) for name, rows in tables.items()}
-    return frames | {"gates": pd.DataFrame(_gates(config, tables["contrasts"]), columns=_GATE_COLUMNS)}
+    return dict(tables)
 
 
 def gap_closed(scalar_regret: float, groups_regret: float) -> tuple[float, str]:
@@ -42,6 +43,10 @@ def gap_closed(scalar_regret: float, groups_regret: float) -> tuple[float, str]:
     if scalar_regret <= 0:
         return nan, "undefined"
     return 1 - groups_regret / scalar_regret, "unstable" if scalar_regret < UNSTABLE_GAP else "stable"
+
+
+def _columns(rows: list[dict]) -> Cell:
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0] if name != "condition"}
 
 
 def _regret(cell: Cell, method: str) -> float:
@@ -64,25 +69,26 @@ def _method_summary(cell: Cell, method: str) -> dict:
     return row | {"regret": _regret(cell, method)}
 
 
-def _bootstrap_seed(config: Config, condition: str, metric: str) -> int:
-    if config.stage == 3:
-        return derive_seed(config.bootstrap_seed, config.phase, condition, "paired-bootstrap")
-    analysis = derive_seed(config.seed, "replicate-analysis-v1", config.phase)
+def _bootstrap_seed(experiment: Experiment, condition: str, metric: str) -> int:
+    if experiment.stage == 3:
+        return derive_seed(experiment.bootstrap_seed, experiment.phase, condition, "paired-bootstrap")
+    analysis = derive_seed(experiment.seed, "replicate-analysis-v1", experiment.phase)
     return derive_seed(analysis, condition, "contrast", "shared-contrast-indices", metric)
 
 
-def _contrasts(config: Config, condition: str, cell: Cell) -> list[dict]:
-    pairs = [(config.learner, m) for m in config.methods(config.cells[condition]) if m != config.learner]
-    if config.stage == 3:
+def _contrasts(experiment: Experiment, condition: str, cell: Cell) -> list[dict]:
+    pairs = [(experiment.learner, other) for other in experiment.baselines(experiment.cells[condition])]
+    if experiment.stage == 3:
         pairs.append(("scalar", "oracle"))
-    by_seed: dict[int, list[tuple[str, str, str]]] = {}
+    # Scores that share a seed share their resamples, which are then drawn once.
+    by_seed: dict[int, list[tuple]] = defaultdict(list)
     for metric in SCORES:
-        by_seed.setdefault(_bootstrap_seed(config, condition, metric), []).extend((metric, *p) for p in pairs)
+        by_seed[_bootstrap_seed(experiment, condition, metric)] += [(metric, *pair) for pair in pairs]
     rows = []
     for seed, contrasts in by_seed.items():
         differences = np.column_stack([cell[f"{m}_{a}"] - cell[f"{m}_{b}"] for m, a, b in contrasts])
         means = bootstrap_means(differences, seed)
-        levels = [_level(config, metric, against) for metric, _, against in contrasts]
+        levels = [_level(experiment, metric, against) for metric, _, against in contrasts]
         ends = {level: percentile_interval(means, level) for level in set(levels)}
         for at, ((metric, method, against), level) in enumerate(zip(contrasts, levels, strict=True)):
             lower, upper = ends[level][:, at]
@@ -93,17 +99,18 @@ def _contrasts(config: Config, condition: str, cell: Cell) -> list[dict]:
     return rows
 
 
-def _level(config: Config, metric: str, against: str) -> float:
-    side_result = config.stage == 1 and (metric, against) not in _STAGE_1_CLAIMS
-    return DESCRIPTIVE_LEVEL if side_result else config.level
+def _level(experiment: Experiment, metric: str, against: str) -> float:
+    side_result = experiment.stage == 1 and (metric, against) not in _STAGE_1_CLAIMS
+    return DESCRIPTIVE_LEVEL if side_result else experiment.level
 
 
-def _gates(config: Config, contrasts: list[dict]) -> list[dict]:
+def _gates(experiment: Experiment, contrasts: list[dict]) -> list[dict]:
     return [
-        row | {"below": gate.below, "passed": row["upper"] < gate.below}
+        {"method": row["method"], "against": against, "upper": row["upper"]}
+        | {"below": below, "passed": row["upper"] < below}
         for row in contrasts
-        for gate in config.gates
-        if (row["metric"], row["method"], row["against"]) == ("log_loss", config.learner, gate.against)
+        for against, below in experiment.gates
+        if (row["metric"], row["method"], row["against"]) == ("log_loss", experiment.learner, against)
     ]
 
 

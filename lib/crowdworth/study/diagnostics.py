@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
-from crowdworth.pools.groups import SourceGroups
-from crowdworth.scoring import SCORES
 from crowdworth.study.experiment import Trial
+from crowdworth.study.learners import GroupsFit
+from crowdworth.study.scores import SCORES
 from crowdworth.study.simulator import Crowd
 
 
@@ -14,7 +14,7 @@ def summarise(trial: Trial) -> dict:
     row: dict = {
         "condition": trial.condition,
         "repetition": trial.repetition,
-        "beta": trial.scalar.multiplier_,
+        "beta": trial.discount,
     }
     for method, log_odds in trial.predictions.items():
         for metric, score in SCORES.items():
@@ -24,19 +24,24 @@ def summarise(trial: Trial) -> dict:
     return row | group_diagnostics(trial.groups, trial.crowd) | learner_sign_diagnostics(trial.predictions)
 
 
-def group_diagnostics(learner: SourceGroups, crowd: Crowd) -> dict:
+def group_diagnostics(fit: GroupsFit, crowd: Crowd) -> dict:
     """Recovery is None where the true groups leave no trace in the forecasts: no overlap, or no signal."""
-    found, true = (labels[:, None] == labels for labels in (learner.groups_, crowd.groups))
-    wrong_pairs, pairs = int((found != true).sum()), crowd.size * (crowd.size - 1)
-    identifiable = crowd.overlap > 0 and crowd.strength > 0
+    wrong = wrong_pairs(fit.groups, crowd)
+    identifiable = ((crowd.overlaps > 0) & (crowd.strengths > 0)).any()
     return {
-        "alpha": learner.multiplier_,
-        "overlap_estimate": learner.overlap_,
-        "group_count": int(learner.groups_.max()) + 1,
-        "constant_columns": int((learner.correlations_.diagonal() == 0).sum()),
-        "exact_recovery": float(wrong_pairs == 0) if identifiable else None,
-        "pair_error": wrong_pairs / max(pairs, 1) if identifiable else None,
+        "alpha": fit.multiplier,
+        "overlap_estimate": fit.overlap,
+        "group_count": int(fit.groups.max()) + 1,
+        "constant_columns": int((fit.correlations.diagonal() == 0).sum()),
+        "exact_recovery": float(wrong == 0) if identifiable else None,
+        "pair_error": wrong / max(crowd.size * (crowd.size - 1) // 2, 1) if identifiable else None,
     }
+
+
+def wrong_pairs(groups: np.ndarray, crowd: Crowd) -> int:
+    """How many pairs `groups` joins though their errors are unrelated, or parts though they are related."""
+    related = (crowd.correlation > 0) & (crowd.strengths > 0)
+    return int(np.triu((groups[:, None] == groups) != related, 1).sum())
 
 
 def summed_sign_diagnostics(predictions: dict[str, np.ndarray]) -> dict:

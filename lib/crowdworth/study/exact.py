@@ -9,19 +9,18 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.integrate import quad
 from scipy.special import ndtr
 
-from crowdworth.scoring import softplus
+from crowdworth.study.scores import softplus
 from crowdworth.study.simulator import Crowd
 
 
 def mean(crowd: Crowd, weights: np.ndarray) -> np.ndarray:
     """Of the signed weighted sum. `weights` has shape (..., size)."""
-    return 2 * crowd.strength**2 * weights.sum(axis=-1)
+    return weights @ crowd.reports(crowd.strengths)
 
 
 def covariance(crowd: Crowd, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of two signed weighted sums."""
-    noise = crowd.overlap * (crowd.groups[:, None] == crowd.groups) + (1 - crowd.overlap) * np.eye(crowd.size)
-    return 4 * crowd.strength**2 * ((first @ noise) * second).sum(axis=-1)
+    return ((crowd.reports(first) @ crowd.correlation) * crowd.reports(second)).sum(axis=-1)
 
 
 def expected_loss(crowd: Crowd, weights: np.ndarray) -> float:
@@ -32,7 +31,9 @@ def expected_loss(crowd: Crowd, weights: np.ndarray) -> float:
 
 def best_discount(crowd: Crowd) -> float:
     """The β that unlimited training would find: the one that calibrates the sum."""
-    return crowd.size / sum(size * (1 + (size - 1) * crowd.overlap) for size in crowd.partition)
+    ones = np.ones(crowd.size)
+    variance = covariance(crowd, ones, ones)
+    return float(2 * mean(crowd, ones) / variance) if variance else 0.0
 
 
 def scalar_floor(crowd: Crowd) -> float:
@@ -45,7 +46,7 @@ def scalar_floor(crowd: Crowd) -> float:
 def wrong_way_chance(crowd: Crowd) -> float:
     """The chance that the plain sum and the oracle have opposite signs."""
     ones, exact = np.ones(crowd.size), crowd.weights
-    if np.ptp(exact) == 0 or crowd.strength == 0:
+    if np.ptp(exact) == 0 or not crowd.strengths.any():
         return 0.0
     spread = np.sqrt(covariance(crowd, ones, ones))
     slope = covariance(crowd, ones, exact) / spread

@@ -24,10 +24,16 @@ def derive_seed(root: int, *parts: int | str) -> int:
 
 
 class Stream(NamedTuple):
-    """The address of an endless sequence of questions."""
+    """The address of an endless sequence of the study's questions: a `seed`, and the name of a `split`.
+
+    Each question depends only on this address and on its own number, so a longer sample extends a shorter.
+    """
 
     seed: int
     split: str
+
+
+Seed = Stream | int | np.random.Generator
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,19 @@ class Draws:
     private_noise: np.ndarray  # (n_questions, n_forecasters)
 
 
-def draw(stream: Stream, questions: int, groups: int, forecasters: int) -> Draws:
-    """The first `questions` questions of a stream."""
+def draw(seed: Seed, questions: int, groups: int, forecasters: int) -> Draws:
+    """The first questions of a stream. Any other seed goes to NumPy's generator, which is much faster."""
+    if isinstance(seed, Stream):
+        return _from_stream(seed, questions, groups, forecasters)
+    rng = np.random.default_rng(seed)
+    return Draws(
+        rng.integers(2, size=questions),
+        rng.standard_normal((questions, groups)),
+        rng.standard_normal((questions, forecasters)),
+    )
+
+
+def _from_stream(stream: Stream, questions: int, groups: int, forecasters: int) -> Draws:
     draws = Draws(
         np.empty(questions, np.int8), np.empty((questions, groups)), np.empty((questions, forecasters))
     )

@@ -20,6 +20,8 @@ from crowdworth.book.exports import STUDY
 
 PUBLISHED_ONLY, RESTS_ON = "published-only", "rests-on"
 WITHHELD = "A passage about the published results is left out here, because this is not the published run."
+# Opens such a passage in a notebook, where nothing can leave it out after a reader's own run.
+PREFACE = "*With the book's settings, we found this:*"
 # Longer than any fence inside a cell.
 _FENCE = "`" * 8
 
@@ -73,7 +75,7 @@ def with_directives(cell: NotebookNode) -> str:
     source = cell.source
     if passage:
         # Headings stay outside, since the page's structure needs them.
-        parts = re.split(r"^(#{1,6} .*)", source, flags=re.MULTILINE)
+        parts = re.split(r"^(#{1,6} .*)", source.removeprefix(PREFACE), flags=re.MULTILINE)
         parts[::2] = [
             _directive(PUBLISHED_ONLY, passage, text) if text.strip() else "" for text in parts[::2]
         ]

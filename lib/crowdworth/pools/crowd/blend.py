@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdworth.pools.crowd.stack import KINDS, stacked
 from crowdworth.pools.sparse import SparseTable
-from crowdworth.scoring import softplus
+from crowdworth.study.scores import softplus
 
 TERMS = ("evidence", "record", "geometric", "mean", "median", "tail", "intercept")
 

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from crowdworth.pools.crowd.residuals import Residuals
 from crowdworth.pools.crowd.tie_breaks import event_fingerprints
-from crowdworth.pools.formulas import group_weight
 from crowdworth.pools.sparse import SparseTable
+from crowdworth.study.formulas import group_weight
 
 OPEN = 2
 # A record is measurable from about a dozen questions, and a prior is worth a few.

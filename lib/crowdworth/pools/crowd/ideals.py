@@ -6,7 +6,7 @@ from scipy.special import gammaln
 from crowdworth.pools.crowd.residuals import Residuals
 from crowdworth.pools.crowd.shrinkage import AS_IDEAL, shrink
 from crowdworth.pools.crowd.tree import Tree
-from crowdworth.scoring import softplus
+from crowdworth.study.scores import softplus
 
 # Of the base rate's log odds, if it is not one half.
 _BASE_RATE_VARIANCE = 1.5

@@ -26,7 +26,7 @@ from crowdworth.pools.crowd.blend import (
 from crowdworth.pools.crowd.history import FEW, History
 from crowdworth.pools.crowd.shrinkage import AS_IDEAL, SCALES
 from crowdworth.pools.crowd.stack import KINDS, stack_features
-from crowdworth.scoring import log_loss
+from crowdworth.study.scores import log_loss
 
 # The prior standard deviation of a trade between readings, at width 1. The overall scale gets half of it.
 _TRADE = 0.6

@@ -12,9 +12,9 @@ from scipy.special import softmax
 from crowdworth.pools.base import CLIP
 from crowdworth.pools.crowd.blend import mixed
 from crowdworth.pools.crowd.history import overlap_within
-from crowdworth.pools.formulas import group_weight
 from crowdworth.pools.sparse import SparseTable
-from crowdworth.scoring import softplus
+from crowdworth.study.formulas import group_weight
+from crowdworth.study.scores import softplus
 
 # Prior standard deviations: of each power, and those that the levels may have.
 _POWER, _LEVELS = 0.3, np.array([0, 0.1, 0.2, 0.4, 0.8, 1.6])

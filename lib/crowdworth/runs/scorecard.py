@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from crowdworth.pools.formulas import effective_count
-from crowdworth.study.published import published_digests, published_values
-from crowdworth.study.runs.results import Cell, Results
+from crowdworth.runs.published import published_digests, published_values
+from crowdworth.runs.results import Cell, Results
+from crowdworth.study.formulas import effective_count
 from crowdworth.study.simulator import Crowd
 
 PILOT = "source-inference-development-v1"

@@ -5,20 +5,17 @@ from hashlib import file_digest, sha256
 from importlib.metadata import version
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[2]
+PACKAGE = Path(__file__).parents[1]
 # The modules that compute a ledger's contents, and all that they import; a test keeps the list whole.
 STUDY_SOURCES = (
-    "pools/base.py",
-    "pools/correlation.py",
-    "pools/formulas.py",
-    "pools/groups.py",
-    "pools/scalar.py",
-    "scoring.py",
+    "runs/config.py",
+    "runs/ledger.py",
     "study/analysis.py",
-    "study/config.py",
     "study/diagnostics.py",
     "study/experiment.py",
-    "study/runs/ledger.py",
+    "study/formulas.py",
+    "study/learners.py",
+    "study/scores.py",
     "study/simulator.py",
     "study/streams.py",
     "study/twister.py",

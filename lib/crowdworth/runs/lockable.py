@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from crowdworth.errors import InputError
-from crowdworth.study.runs.provenance import source_hashes, text_hash
+from crowdworth.runs.provenance import source_hashes, text_hash
 
 # By who predicts, and then by case.
 Predictions = dict[str, dict[str, list[float]]]

@@ -29,6 +29,16 @@ def brier(log_odds: ArrayLike, outcomes: ArrayLike) -> np.ndarray:
 SCORES = {"log_loss": log_loss, "brier": brier}
 
 
+def expected_log_loss(log_odds: np.ndarray, exact: np.ndarray) -> float:
+    """Mean log loss, with each outcome weighted by its exact posterior instead of drawn."""
+    return float(np.mean(softplus(log_odds) - expit(exact) * log_odds))
+
+
+def expected_regret(log_odds: np.ndarray, exact: np.ndarray) -> float:
+    """Expected log loss above the exact posterior's. Only rounding could make it negative."""
+    return max(expected_log_loss(log_odds, exact) - expected_log_loss(exact, exact), 0.0)
+
+
 def bootstrap_means(values: ArrayLike, seed: int, resamples: int = RESAMPLES) -> np.ndarray:
     """Column means of resampled rows: shape (units, k) gives (resamples, k).
 

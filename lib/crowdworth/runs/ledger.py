@@ -1,16 +1,12 @@
 """The ledger's Parquet files: every question, prediction and fitted state of one repetition."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-if TYPE_CHECKING:
-    from crowdworth.study.experiment import Sample, Trial
+from crowdworth.study.experiment import Sample, Trial
 
 MANIFEST = "manifest.json"
 FORMAT = "crowdworth-ledger"
@@ -25,6 +21,7 @@ METHODS = [
     "inferred_groups",
     "oracle",
 ]
+GATE_COLUMNS = ["condition", "method", "against", "upper", "below", "passed"]
 _LABEL = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
     {
@@ -102,14 +99,14 @@ def _rows(trial: Trial, split: str, sample: Sample, predictions: dict[str, np.nd
 
 def fit_table(trial: Trial) -> pa.Table:
     """One row: the fitted state of both learners, with nulls for groups before stage 3."""
-    state = {"condition": trial.condition, "repetition": trial.repetition, "beta": trial.scalar.multiplier_}
-    if (groups := trial.groups) is not None:
+    state = {"condition": trial.condition, "repetition": trial.repetition, "beta": trial.discount}
+    if (fit := trial.groups) is not None:
         state |= {
-            "threshold": groups.threshold_,
-            "correlations": groups.correlations_.ravel(),
-            "groups": groups.groups_.tolist(),
-            "overlap": groups.overlap_,
-            "weights": groups.weights_,
-            "alpha": groups.multiplier_,
+            "threshold": fit.threshold,
+            "correlations": fit.correlations.ravel(),
+            "groups": fit.groups.tolist(),
+            "overlap": fit.overlap,
+            "weights": fit.weights,
+            "alpha": fit.multiplier,
         }
     return pa.Table.from_pylist([state], schema=FITS)

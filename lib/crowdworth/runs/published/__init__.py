@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from crowdworth.study.config import Config
+from crowdworth.runs.config import Config
 
 _HERE = Path(__file__).parent
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crowdworth.scoring import softplus
+from crowdworth.study.scores import softplus
 
 
 def without_gaps(forecasts: np.ndarray) -> np.ndarray:
@@ -32,6 +32,6 @@ def group_weight(size: ArrayLike, overlap: ArrayLike) -> np.ndarray:
     return 1 / (1 + (np.asarray(size) - 1) * np.asarray(overlap))
 
 
-def effective_count(partition: ArrayLike, overlap: float) -> float:
+def effective_count(partition: ArrayLike, overlap: ArrayLike) -> float:
     """How many independent forecasts are worth as much as groups of these sizes."""
     return float(np.sum(np.asarray(partition) * group_weight(partition, overlap)))

@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 import pyarrow.parquet as pq
 
 from crowdworth.errors import CheckFailed, InputError
+from crowdworth.runs import ledger
+from crowdworth.runs.provenance import LOADED_SOURCES
+from crowdworth.runs.workspace import Workspace
 from crowdworth.study.diagnostics import summarise
 from crowdworth.study.experiment import trials
-from crowdworth.study.runs import ledger
-from crowdworth.study.runs.provenance import LOADED_SOURCES
-from crowdworth.study.runs.workspace import Workspace
 
 
 def compute(workspace: Workspace, repetition: int) -> None:
@@ -27,7 +27,7 @@ def compute(workspace: Workspace, repetition: int) -> None:
             ledger.rows_writer(scratch / "rows") as rows,
             pq.ParquetWriter(scratch / "fits", ledger.FITS) as fits,
         ):
-            for trial in trials(workspace.config, repetition):
+            for trial in trials(workspace.config.experiment, repetition):
                 rows.write_table(ledger.rows_table(trial))
                 fits.write_table(ledger.fit_table(trial))
                 summaries.append(summarise(trial))

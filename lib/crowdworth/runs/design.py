@@ -5,10 +5,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
-from crowdworth.study.config import Config
-from crowdworth.study.runs.config_file import load_config
-from crowdworth.study.runs.lockable import Lockable
-from crowdworth.study.runs.provenance import STUDY_SOURCES
+from crowdworth.runs.config import Config
+from crowdworth.runs.config_file import load_config
+from crowdworth.runs.lockable import Lockable
+from crowdworth.runs.provenance import STUDY_SOURCES
 
 
 class Design(Lockable[Config]):

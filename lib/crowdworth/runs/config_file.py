@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from crowdworth.errors import InputError
-from crowdworth.study.config import Config
+from crowdworth.runs.config import Config
 
 Model = TypeVar("Model", bound=BaseModel)
 _INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from crowdworth.errors import CheckFailed, InputError
 from crowdworth.files import write_whole
-from crowdworth.study.runs.lockable import Lockable, Predictions, distinct
-from crowdworth.study.runs.provenance import file_hash, versions
+from crowdworth.runs.lockable import Lockable, Predictions, distinct
+from crowdworth.runs.provenance import file_hash, versions
 
 # Far above what differs between processors, and far below what would move a printed result.
 TOLERANCE = 1e-6

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from crowdworth.errors import InputError
-from crowdworth.study.config import Config
-from crowdworth.study.published import is_published
-from crowdworth.study.runs import ledger
+from crowdworth.runs import ledger
+from crowdworth.runs.config import Config
+from crowdworth.runs.published import is_published
 from crowdworth.study.simulator import Crowd
 
 
@@ -115,7 +115,7 @@ class Results:
             key=lambda cell: (
                 cell.crowd.partition != wanted,
                 abs(len(cell.crowd.partition) - len(wanted)),
-                abs(cell.crowd.overlap - overlap),
+                abs(cell.crowd.overlaps[0] - overlap),
                 abs(cell.config.train - train),
             ),
         )
@@ -128,7 +128,7 @@ class Results:
             "fits": sum(cell.config.repetitions for cell in cells),
             "test_questions": sum(cell.test_questions for cell in cells),
             "questions": sum((c.config.train + c.config.test) * c.config.repetitions for c in cells),
-            "predictions": sum(c.test_questions * len(c.config.methods(c.crowd)) for c in cells),
+            "predictions": sum(c.test_questions * len(c.config.experiment.methods(c.crowd)) for c in cells),
         }
 
     def all_singletons(self) -> list[Cell]:

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, model_validator
 
+from crowdworth.study.experiment import BOOTSTRAP_SEED, Experiment
 from crowdworth.study.simulator import Crowd
 
 Name = Annotated[StrictStr, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=120)]
@@ -78,7 +79,7 @@ class Config(Section):
     protocol: StrictStr | None = None
     stage: StrictInt = Field(ge=1, le=3)
     seed: Seed
-    bootstrap_seed: Seed = 95174999
+    bootstrap_seed: Seed = BOOTSTRAP_SEED
     train: StrictInt = Field(ge=3, le=MOST_QUESTIONS)
     test: StrictInt = Field(ge=1, le=MOST_QUESTIONS)
     repetitions: StrictInt = Field(ge=1, le=10_000)
@@ -92,17 +93,11 @@ class Config(Section):
         """Every condition's crowd, by name."""
         return {c.label(): Crowd(c.partition, c.overlap, c.strength) for c in self._every_condition()}
 
-    @property
-    def learner(self) -> str:
-        """The method under test."""
-        return "inferred_groups" if self.stage == 3 else "scalar"
-
-    def methods(self, crowd: Crowd) -> list[str]:
-        """The methods scored in a cell."""
-        if self.stage == 3:
-            return ["prior", "arithmetic_mean", "independent", "scalar", "inferred_groups", "oracle"]
-        formula = ["exchangeable_formula"] if self.stage == 2 and len(crowd.partition) > 1 else []
-        return ["prior", "individual", "arithmetic_mean", "independent", "scalar", *formula, "oracle"]
+    @cached_property
+    def experiment(self) -> Experiment:
+        """What the study's library takes."""
+        settings = self.model_dump(exclude={"grid", "conditions", "protocol", "gates"})
+        return Experiment(**settings, cells=self.cells, gates=[(g.against, g.below) for g in self.gates])
 
     def resolved(self) -> dict:
         """Everything that decides results, as plain data, with the grid spelled out."""
@@ -122,11 +117,13 @@ class Config(Section):
         if not names:
             raise ValueError("conditions: give at least one, under `conditions` or `grid`")
         _at_most(len(names), MOST_CONDITIONS, "conditions")
+        largest = max(sum(condition.partition) for condition in self._every_condition())
+        _at_most(largest, MOST_FORECASTERS, "partition: forecasters in a crowd")
         if len(self.cells) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise ValueError(f"conditions: {twice} is declared twice; each name is allowed once")
         for gate, crowd in product(self.gates, self.cells.values()):
-            others = [method for method in self.methods(crowd) if method != self.learner]
+            others = self.experiment.baselines(crowd)
             if gate.against not in others:
                 raise ValueError(f"gates.against: {gate.against!r} is not one of {', '.join(others)}")
         return self
@@ -134,7 +131,6 @@ class Config(Section):
     @model_validator(mode="after")
     def _small_enough(self) -> Self:
         sizes, questions = [crowd.size for crowd in self.cells.values()], self.train + self.test
-        _at_most(max(sizes), MOST_FORECASTERS, "partition: forecasters in a crowd")
         _at_most(len(sizes) * self.repetitions, MOST_FITS, "repetitions × conditions")
         _at_most(questions * max(sizes), MOST_FORECASTS_IN_A_FIT, "(train + test) × forecasters")
         everything = questions * sum(sizes) * self.repetitions

@@ -11,13 +11,15 @@ from filelock import FileLock
 
 from crowdworth.errors import CheckFailed
 from crowdworth.files import require_folder, write_whole
-from crowdworth.parallel import Progress, results_in_order
-from crowdworth.study.published import is_published
-from crowdworth.study.runs.design import Design
-from crowdworth.study.runs.lock import require_locked
-from crowdworth.study.runs.lockable import distinct
-from crowdworth.study.runs.provenance import versions
-from crowdworth.study.runs.workspace import UNFINISHED, Workspace
+from crowdworth.parallel import results_in_order
+from crowdworth.progress import Progress
+from crowdworth.runs.design import Design
+from crowdworth.runs.lock import require_locked
+from crowdworth.runs.lockable import distinct
+from crowdworth.runs.provenance import versions
+from crowdworth.runs.published import is_published
+from crowdworth.runs.repetition import compute
+from crowdworth.runs.workspace import UNFINISHED, Workspace
 
 
 def run(
@@ -48,7 +50,7 @@ def run(
             (d, workspace, workspace.prepare()) for d, workspace in pending if not workspace.is_finished()
         ]
         tasks = [(workspace, at) for _, workspace, repetitions in plan for at in repetitions]
-        with closing(results_in_order(_compute, tasks, jobs, scheduler)) as results:
+        with closing(results_in_order(compute, tasks, jobs, scheduler)) as results:
             finished = enumerate(results, 1)
             for design, workspace, repetitions in plan:
                 for done, _ in islice(finished, len(repetitions)):
@@ -61,13 +63,6 @@ def run(
         with suppress(OSError):
             (out / UNFINISHED).rmdir()
     return [design.config.phase for design, _, _ in plan]
-
-
-def _compute(workspace: Workspace, repetition: int) -> None:
-    # Imported here so that only the workers pay for loading scikit-learn.
-    from crowdworth.study.runs.repetition import compute
-
-    compute(workspace, repetition)
 
 
 def _finish(design: Design, workspace: Workspace, locked: dict | None) -> None:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from crowdworth.errors import InputError
 from crowdworth.files import write_whole
+from crowdworth.runs import ledger
+from crowdworth.runs.config import Config
+from crowdworth.runs.design import result_key
+from crowdworth.runs.provenance import file_hash
 from crowdworth.study.analysis import analyse
-from crowdworth.study.config import Config
-from crowdworth.study.runs import ledger
-from crowdworth.study.runs.design import result_key
-from crowdworth.study.runs.provenance import file_hash
 
 UNFINISHED = ".unfinished"
 
@@ -84,12 +84,15 @@ class Workspace:
         """Analyse the repetitions, write the manifest, and publish the ledger under the phase's name."""
         records = [json.loads(self._record(at).read_bytes()) for at in range(self.config.repetitions)]
         files = {name: digest for record in records for name, digest in record["files"].items()}
-        summaries = pd.DataFrame([row for record in records for row in record["summaries"]])
+        trials = [row for record in records for row in record["summaries"]]
+        summaries = pd.DataFrame(trials)
         # A column that is not applicable anywhere would otherwise be stored without a type.
         summaries = summaries.astype(dict.fromkeys(summaries.columns[summaries.isna().all()], float))
         summaries.to_parquet(self._ledger / "summaries.parquet", index=False)
         files["summaries.parquet"] = file_hash(self._ledger / "summaries.parquet")
-        for name, table in analyse(self.config, summaries).items():
+        for name, rows in analyse(self.config.experiment, trials).items():
+            # A phase with no gates still has that table's headings.
+            table = pd.DataFrame(rows, columns=ledger.GATE_COLUMNS if name == "gates" else None)
             table.to_csv(self._ledger / f"{name}.csv", index=False, lineterminator="\n")
             files[f"{name}.csv"] = file_hash(self._ledger / f"{name}.csv")
         header = {"format": ledger.FORMAT, "version": ledger.VERSION, "key": result_key(self.hashes)}

@@ -84,3 +84,14 @@ def test_going_back_keeps_the_crowd(explorer):
     explorer.evaluate("history.back()")
     expect(explorer.locator("#second-shown")).to_have_text("25")
     assert_shows(explorer, Crowd((25, 25), 0, 0.5))
+
+
+def test_reloading_or_sharing_the_address_keeps_the_crowd(explorer):
+    choose_partition(explorer, (30, 20))
+    for _ in range(2):
+        explorer.reload()
+        assert_shows(explorer, Crowd((30, 20), 0, 0.5))
+    address = explorer.url
+    open_page(explorer, SITE / "index.html")
+    explorer.goto(address)
+    assert_shows(explorer, Crowd((30, 20), 0, 0.5))

@@ -99,16 +99,17 @@
     drawPlane(groups);
   }
 
-  // A browser's own memory of the sliders would meet the second one's old limit, so we keep them in the history.
+  // The address holds the crowd, so that it can be reloaded and shared.
   const sliders = ["size", "second", "overlap"];
-  const remember = () => history.replaceState({ crowd: sliders.map((id) => element(id).value) }, "");
   element("explorer").addEventListener("input", update);
-  element("explorer").addEventListener("change", remember);
-  window.addEventListener("hashchange", remember);
-  history.state?.crowd?.forEach((value, at) => {
-    element(sliders[at]).value = value;
-    update();
+  element("explorer").addEventListener("change", () => {
+    const crowd = new URLSearchParams(sliders.map((id) => [id, element(id).value]));
+    history.replaceState(null, "", `?${crowd}${location.hash}`);
   });
-  update();
+  for (const id of sliders) {
+    element(id).value = new URLSearchParams(location.search).get(id) ?? element(id).defaultValue;
+    // The size sets the next slider's limit.
+    update();
+  }
   element("explorer").hidden = false;
 })();

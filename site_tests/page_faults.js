@@ -22,13 +22,17 @@
     if (!image.alt.trim() || /\.(png|svg|jpe?g)$/.test(image.alt)) report("no alt text", image);
   }
 
-  for (const formula of article.querySelectorAll("div.math mjx-container")) {
-    if (formula.scrollWidth > formula.clientWidth + 2) report("equation cut", formula.parentElement);
+  // A phone shows no scroll bar, so what lies beyond the edge of a box is as good as lost.
+  const cuts = {
+    "equation cut": "div.math mjx-container, span.math",
+    "code cut": "pre",
+    "columns hidden": ".pst-scrollable-table-container",
+  };
+  for (const [fault, selector] of Object.entries(cuts)) {
+    for (const box of article.querySelectorAll(selector)) if (box.scrollWidth > box.clientWidth + 2) report(fault, box);
   }
   for (const box of article.querySelectorAll(".pst-scrollable-table-container")) {
     if (box.scrollHeight > box.clientHeight + 2) report("rows hidden", box);
-    const hinted = box.previousElementSibling?.matches(".table-hint:not([hidden])") && innerWidth > 767;
-    if (box.scrollWidth > box.clientWidth + 2 && !hinted) report("columns hidden", box);
   }
 
   const { clientWidth, scrollWidth } = document.documentElement;

@@ -33,6 +33,7 @@ def test_planted_faults_are_found(page):
         r"""<span class="math">\(x\)</span><mjx-merror></mjx-merror><img>
         <p style="width: 3000px">wide</p><p style="overflow: hidden; width: 5px">clipped</p>
         <div class="math"><mjx-container style="max-width: 5px">cut</mjx-container></div>
+        <pre style="white-space: pre; width: 5px">a long line</pre>
         <div class="pst-scrollable-table-container" style="height: 5px; width: 5px">hidden</div>""",
     )
     assert {fault.split(":")[0] for fault in page.evaluate(FIND_FAULTS)} >= {
@@ -44,6 +45,7 @@ def test_planted_faults_are_found(page):
         "wider than the column",
         "clipped",
         "equation cut",
+        "code cut",
         "rows hidden",
         "columns hidden",
     }

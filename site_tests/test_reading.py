@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
-from built_book import LAID_OUT, PAGES, PHONE, ROOT, SITE
+from built_book import PAGES, PHONE, ROOT, SITE
 from playwright.sync_api import expect
 
 from crowdworth.book.build.browser import open_page
@@ -29,37 +29,13 @@ def test_a_copied_shell_block_holds_only_commands(page):
             assert [line.strip() for line in page.evaluate("copied").splitlines()] == shown
 
 
-def test_a_phone_shows_each_verdict_with_its_row(page):
+def test_a_phone_shows_the_whole_of_a_long_formula_in_a_sentence(page):
     page.set_viewport_size(PHONE)
-    open_page(page, SITE / "article.html")
-    row = page.locator("#table-primary-gates tbody tr").last
-    row.scroll_into_view_if_needed()
-    for cell in row.locator("td").all():
-        expect(cell).to_be_in_viewport(ratio=0.99)
-
-
-def test_a_wide_table_keeps_its_rows_names_in_view(page):
-    open_page(page, SITE / "appendix/stress.html")
-    page.get_by_text("Contrasts in log loss").click()
-    expect(page.locator(".table-hint:visible")).to_have_count(1)
-    cells = page.locator("details[open] tbody tr").first.locator("td")
-    cells.last.scroll_into_view_if_needed()
-    page.evaluate(LAID_OUT)
-    boxes = [cell.bounding_box() for cell in cells.all()]
-    assert page.locator("article").bounding_box()["x"] < boxes[0]["x"] < boxes[3]["x"] < boxes[-1]["x"]
-
-
-def test_the_filter_finds_one_cell_among_many(page):
-    open_page(page, SITE / "appendix/stress.html")
-    page.get_by_text("Log loss", exact=True).click()
-    rows, field = page.locator("details[open] tbody tr:visible"), page.locator("details[open] input")
-    field.fill("9+1 0.9 5000")
-    expect(rows).to_have_count(1)
-    expect(rows).to_contain_text("0.55187")
-    field.fill("9+1 0.9 50")
-    expect(rows).to_have_count(1)
-    field.fill("")
-    expect(rows).to_have_count(192)
+    open_page(page, SITE / "appendix/protocol.html")
+    step = page.locator("li").filter(has_text="Link pairs strictly above")
+    step.scroll_into_view_if_needed()
+    expect(step.locator("mjx-msqrt")).to_be_in_viewport(ratio=0.99)
+    expect(step.locator("mjx-math").first.locator("> *").last).to_be_in_viewport()
 
 
 def test_a_tap_makes_a_figure_legible(page):

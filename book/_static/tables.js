@@ -1,72 +1,76 @@
-// Keep every table readable: stacked on a phone if it is too wide, and with a filter if it is long.
-document.addEventListener("DOMContentLoaded", () => {
+// Keep every table readable: as cards if it is too wide, and with a filter if it is a long grid.
+// None scrolls sideways, since the edge of a scrolling box can turn −0.216 into 0.216, or into −0.2.
+const bookTables = (() => {
   "use strict";
 
   const LONG = 25;
-  const MOST_NAME_COLUMNS = 4;
-  const phone = matchMedia("(max-width: 767px)");
+  const MOST_KEY_COLUMNS = 4;
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const boxes = () => document.querySelectorAll(".bd-article .pst-scrollable-table-container");
+  const textsOf = (row) => [...row.cells].map((cell) => cell.textContent.trim());
 
   /** How many of the first columns it takes to tell the rows apart. */
-  function nameColumns(texts) {
+  function keyCount(texts) {
     const distinct = (count) => new Set(texts.map((row) => row.slice(0, count).join("|"))).size === texts.length;
-    const most = Math.min(MOST_NAME_COLUMNS, texts[0].length - 1);
+    const most = Math.min(MOST_KEY_COLUMNS, texts[0].length - 1);
     for (let count = 1; count <= most; count++) if (distinct(count)) return count;
     return 1;
   }
 
-  function addFilter(box, rows, texts, names) {
-    const field = make("input", { type: "search", placeholder: `such as ${texts.at(-1).slice(0, names).join(" ")}` });
-    const label = make("label", { className: "table-filter", textContent: "Filter the rows " });
+  function addFilter(box, rows, keyHeadings) {
+    const texts = rows.map(textsOf);
+    const filter = make("form", { className: "table-filter", ariaLabel: "Filter the rows", autocomplete: "off" });
     const count = make("output");
-    label.append(field, count);
-    box.before(label);
-    const lines = texts.map((row) => bookWords.plain(`${row.join(" ")} `));
-    field.addEventListener("input", () => {
-      // A whole word counts as that alone, so that 50 does not find 5,000.
-      const patterns = bookWords.patterns(field.value).map((start) => {
-        const whole = new RegExp(`(?<!\\S)${start.source}(?=\\s)`, "u");
-        return lines.some((line) => whole.test(line)) ? whole : start;
-      });
-      rows.forEach((row, at) => (row.hidden = !patterns.every((pattern) => pattern.test(lines[at]))));
-      count.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
+    const selects = keyHeadings.map((heading, column) => {
+      const values = [...new Set(texts.map((row) => row[column]))];
+      const select = make("select", { ariaLabel: heading });
+      select.append(new Option("any", ""), ...values.map((value) => new Option(value)));
+      filter.appendChild(make("label")).append(heading, select);
+      return select;
     });
+    filter.append(count);
+    filter.addEventListener("change", () => {
+      const isChosen = (row) => selects.every(({ value }, column) => !value || value === row[column]);
+      rows.forEach((row, at) => (row.hidden = !isChosen(texts[at])));
+      count.value = `${texts.filter(isChosen).length} of ${rows.length} rows`;
+      fit(box);
+    });
+    box.before(filter);
   }
 
-  function fit(box, table, hint, names) {
-    box.classList.remove("stacked", "wide");
-    const overflows = table.offsetWidth > box.clientWidth + 1;
-    if (overflows) box.classList.add(phone.matches ? "stacked" : "wide");
-    hint.hidden = !overflows || phone.matches;
-    let left = 0;
-    for (const [at, cell] of [...table.rows[0].cells].slice(0, names).entries()) {
-      table.style.setProperty(`--left-${at}`, `${left}px`);
-      left += cell.offsetWidth;
-    }
+  function fit(box) {
+    // Cards are taller than rows, so measuring must not shorten the page under the reader.
+    box.style.height = `${box.offsetHeight}px`;
+    box.classList.remove("stacked");
+    box.classList.toggle("stacked", box.querySelector("table").offsetWidth > box.clientWidth + 1);
+    box.style.height = "";
   }
 
-  for (const box of document.querySelectorAll(".bd-article .pst-scrollable-table-container")) {
+  async function fitAll() {
+    await window.MathJax?.startup?.promise;
+    await document.fonts.ready;
+    boxes().forEach(fit);
+  }
+
+  function prepare(box) {
     const table = box.querySelector("table");
     const rows = [...table.tBodies[0].rows];
-    const texts = rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim()));
-    const headings = [...table.rows[0].cells].map((cell) => cell.textContent.trim());
-    const names = nameColumns(texts);
-    for (const row of table.rows) {
-      for (const cell of row.cells) {
-        cell.dataset.heading = headings[cell.cellIndex];
-        if (cell.cellIndex >= names) continue;
-        cell.classList.add("row-name");
-        cell.style.left = `var(--left-${cell.cellIndex})`;
-      }
+    const headings = textsOf(table.rows[0]);
+    const keys = keyCount(rows.map(textsOf));
+    for (const cell of rows.flatMap((row) => [...row.cells])) {
+      cell.dataset.heading = headings[cell.cellIndex];
+      cell.classList.toggle("row-key", cell.cellIndex < keys);
     }
-    if (rows.length > LONG) addFilter(box, rows, texts, names);
-    const hint = make("p", { className: "table-hint", textContent: "Scroll sideways for more columns →", hidden: true });
-    box.before(hint);
-    // A folded table has no width until it is opened.
-    let width;
+    if (rows.length > LONG && keys > 1) addFilter(box, rows, headings.slice(0, keys));
+    // The width changes with the window's, and when a fold is opened.
+    let fittedWidth;
     new ResizeObserver(() => {
-      if (width === (width = box.clientWidth)) return;
-      requestAnimationFrame(() => fit(box, table, hint, names));
+      if (box.clientWidth !== fittedWidth) requestAnimationFrame(() => fit(box));
+      fittedWidth = box.clientWidth;
     }).observe(box);
   }
-});
+
+  document.addEventListener("DOMContentLoaded", () => boxes().forEach(prepare));
+  window.addEventListener("load", fitAll);
+  return { fitAll };
+})();

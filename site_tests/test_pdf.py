@@ -33,6 +33,8 @@ def test_paper_has_the_title_and_credit_and_nothing_too_large(page):
     assert TITLE in text[:500]
     assert "Arya Somu" in text[:1000]
     expect(page.locator("nav:visible, button:not(.enlarge):visible, footer:visible")).to_have_count(0)
+    assert "SVG" in page.text_content("article")
+    assert "SVG" not in text
     boxes = [block.bounding_box() for block in page.locator("article :is(table, figure, div.math)").all()]
     assert max(box["x"] + box["width"] for box in boxes) <= PAPER["width"] + 1
     assert max(box["height"] for box in boxes) <= PAPER["height"]

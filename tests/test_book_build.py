@@ -36,9 +36,11 @@ print(1 + 1)
 # %% tags=["remove-input"]
 import matplotlib.pyplot as plt
 
-from crowdworth.book.glue import glue_figure
+from crowdworth.book.glue import glue_figure, show
 
 glue_figure("race", plt.subplots()[0], alt="A race.", finding="Ours wins.")
+plt.title("Shown")
+show("A title.")
 """,
     "book/method.md": "# Method\n\n```{rests-on} pools\n```\n\n```{published-only}\nOurs wins.\n```\n",
     "book/quote.md": "# Quote\n\n{published-only}`Ours wins. <pools>` {published-only}`It interprets.`\n",
@@ -94,10 +96,13 @@ A line.
 }
 
 
-def run(root, *arguments):
+def run(root, *arguments, **variables):
+    """As on a reader's machine, even if GitHub runs the tests."""
+    local = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
     return subprocess.run(
         [sys.executable, *arguments],
         cwd=root,
+        env=local | variables,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
@@ -105,12 +110,12 @@ def run(root, *arguments):
     )
 
 
-def build(root):
-    return run(root, "-c", "from jupyter_book.cli.main import main; main()", "build", "book/")
+def build(root, **variables):
+    return run(root, "-c", "from jupyter_book.cli.main import main; main()", "build", "book/", **variables)
 
 
-def executed_by_build(root):
-    result = build(root)
+def executed_by_build(root, **variables):
+    result = build(root, **variables)
     assert result.returncode == 0, result.stdout
     assert not re.search(r"WARNING|Warning", result.stdout), result.stdout
     return set(re.findall(r"Executed notebooks/(\w+)", result.stdout))
@@ -160,6 +165,21 @@ def test_published_run_shows_what_was_glued(book):
         assert [image["alt"] for image in shown.article("img")] == ["Empty axes"]
         assert not shown.select("script[src^=http], link[href^=http]")
     assert {name: (book / name).read_text("utf-8") for name in FILES} == FILES
+
+
+def test_each_figure_links_to_its_own_svg_and_pdf(book):
+    def downloads(name):
+        folder = (book / "_build/html" / name).parent
+        return [
+            (folder / link["href"]).read_bytes() for link in page(book, name).select(".figure-downloads a")
+        ]
+
+    glued_svg, glued_pdf, shown_svg, shown_pdf = downloads("notebooks/other")
+    assert b"<svg" in glued_svg
+    assert b"Shown" in shown_svg
+    assert b"Shown" not in glued_svg
+    assert glued_pdf[:4] == shown_pdf[:4] == b"%PDF"
+    assert downloads("index") == downloads("notebooks/gain") != []
 
 
 def test_the_source_on_offer_leaves_out_a_users_own_files(book):
@@ -280,6 +300,8 @@ def test_notebook_keeps_its_stored_outputs_until_its_data_appears(book, tmp_path
     assert executed_by_build(book) == set()
     assert "stored outputs" in page(book, "notebooks/other").select_one(".note").text
     assert page(book, "notebooks/other").select_one(".cell_output").text.strip() == "earlier"
+    assert page(book, "notebooks/other").article.img
+    assert not page(book, "notebooks/other").select(".figure-downloads")
 
     supply("later")
     assert executed_by_build(book) == {"other"}

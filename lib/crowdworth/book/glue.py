@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
 import myst_nb
@@ -18,12 +19,22 @@ import pandas as pd
 from IPython import display as ipython
 from matplotlib.figure import Figure
 
-from crowdworth.book.exports import ALT_TEXT_FIELD, EXPORTS_VARIABLE, FINDING_FIELD, STATUS_FILE, STUDY
+from crowdworth.book.exports import (
+    ALT_TEXT_FIELD,
+    EXPORTS_VARIABLE,
+    FINDING_FIELD,
+    STATUS_FILE,
+    STUDY,
+    figure_id,
+)
 from crowdworth.book.markdown import DEFAULT_DIGITS, markdown_table
 
 FIGURE_DPI = 150
 SIGNIFICANT_DIGITS = 9
 DECIMAL_PLACES = 12
+# With no date and no random ids, equal figures give equal files. Publishers ask for TrueType (42) fonts.
+_VECTOR_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_VECTOR_SETTINGS: Any = {"svg.hashsalt": "crowdworth", "pdf.fonttype": 42}
 
 
 def glue_values(**values: float | str | np.generic) -> None:
@@ -37,7 +48,7 @@ def glue_values(**values: float | str | np.generic) -> None:
 
 def show(alt: str) -> None:
     """Like `plt.show`, but with a description for those who cannot see the figure."""
-    _display(plt.gcf(), alt)
+    _display("figure", plt.gcf(), alt)
 
 
 def glue_figure(key: str, figure: Figure, alt: str, finding: str | None = None) -> None:
@@ -45,7 +56,7 @@ def glue_figure(key: str, figure: Figure, alt: str, finding: str | None = None) 
 
     `finding` is the part of the alt text that is true only of the published results.
     """
-    png = _display(figure, alt, finding)
+    png = _display(key, figure, alt, finding)
     if path := _export_path(key, ".png"):
         path.write_bytes(png)
 
@@ -84,15 +95,27 @@ def glue_run_status(published: bool, reason: str, *results: str) -> None:
                 print(json.dumps([name, None if published else reason]), file=reports)
 
 
-def _display(figure: Figure, alt: str, finding: str | None = None) -> bytes:
+def _display(name: str, figure: Figure, alt: str, finding: str | None = None) -> bytes:
     png = BytesIO()
     metadata = {ALT_TEXT_FIELD: alt, FINDING_FIELD: finding, "Software": None}
     figure.savefig(
         png, format="png", dpi=FIGURE_DPI, bbox_inches="tight", facecolor="white", metadata=metadata
     )
+    _export_vectors(f"{name}-{figure_id(png.getvalue())}", figure)
     plt.close(figure)
     ipython.display(ipython.Image(png.getvalue(), alt=f"{alt} {finding}" if finding else alt))
     return png.getvalue()
+
+
+def _export_vectors(key: str, figure: Figure) -> None:
+    # The PNG has settled the layout, which is the slow part of saving.
+    figure.set_layout_engine("none")
+    for kind, metadata in _VECTOR_METADATA.items():
+        if path := _export_path(key, f".{kind}"):
+            with plt.rc_context(_VECTOR_SETTINGS):
+                figure.savefig(
+                    path, dpi=FIGURE_DPI, bbox_inches="tight", facecolor="white", metadata=metadata
+                )
 
 
 def _without_noise(value: float) -> float:

@@ -13,7 +13,7 @@ from crowdworth.book.build.inputs import fingerprint
 from crowdworth.book.build.notebook_text import parameterized
 from crowdworth.book.build.pages import page_of
 from crowdworth.book.build.stored import REASON, lacks_data, stored_notebook
-from crowdworth.book.exports import STATUS_FILE, STUDY
+from crowdworth.book.exports import GLUED_FOLDER, STATUS_FILE, STUDY
 
 
 def execute_outdated(chapters: Sequence[Chapter]) -> Iterator[str]:
@@ -63,10 +63,9 @@ def lay_out(chapters: Sequence[Chapter], folder: Path) -> list[Path]:
     for chapter in chapters:
         contents[folder / chapter.notebook.name] = nbformat.writes(page_of(chapter)).encode()
         for export in chapter.exports.glob("[!.]*"):
-            target = folder / "glued" / export.name
-            if target in contents:
+            content = export.read_bytes()
+            if contents.setdefault(folder / GLUED_FOLDER / export.name, content) != content:
                 raise NotebookError(f"notebooks/{chapter.name} glues {export.name}, as does another notebook")
-            contents[target] = export.read_bytes()
     for stale in [path for path in folder.rglob("*") if path.is_file() and path not in contents]:
         stale.unlink()
     for path, content in contents.items():

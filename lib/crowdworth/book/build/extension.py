@@ -76,6 +76,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-outdated", outdated_pages)
     # Late, so that Sphinx has resolved the images' paths.
     app.connect("doctree-read", presentation.add_alt_text, priority=900)
+    app.connect("doctree-read", presentation.add_figure_downloads, priority=900)
     app.connect("doctree-resolved", presentation.use_minus_signs)
     app.connect("html-page-context", withholding.add_banner)
     app.connect("html-page-context", presentation.drop_thebe)

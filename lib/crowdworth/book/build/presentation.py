@@ -7,11 +7,14 @@ from typing import Any
 from docutils import nodes
 from myst_nb.ext.glue.roles import PasteTextRole
 from PIL import Image
+from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from crowdworth.book.build.withholding import is_withheld
-from crowdworth.book.exports import ALT_TEXT_FIELD, FINDING_FIELD
+from crowdworth.book.exports import ALT_TEXT_FIELD, FINDING_FIELD, GLUED_FOLDER, figure_id
 from crowdworth.book.markdown import MINUS
+
+FIGURE_DOWNLOADS = "figure-downloads"
 
 
 class GlueText(PasteTextRole):
@@ -39,6 +42,21 @@ def add_alt_text(app: Sphinx, doctree: nodes.document) -> None:
                 alt, finding = image.info.get(ALT_TEXT_FIELD), image.info.get(FINDING_FIELD)
             if alt:
                 node["alt"] = f"{alt} {finding}" if finding and not is_withheld(app.env) else str(alt)
+
+
+def add_figure_downloads(app: Sphinx, doctree: nodes.document) -> None:
+    """Link each figure to its SVG and PDF. One from a notebook's stored outputs has neither."""
+    glued = Path(app.srcdir, "notebooks", GLUED_FOLDER)
+    for image in list(doctree.findall(nodes.image)):
+        png = Path(app.srcdir, image["uri"])
+        if not png.is_file():
+            continue
+        links = nodes.paragraph(classes=[FIGURE_DOWNLOADS])
+        for file in sorted(glued.glob(f"*-{figure_id(png.read_bytes())}.*"), reverse=True):
+            filename = app.env.dlfiles.add_file(app.env.docname, file.relative_to(app.srcdir).as_posix())
+            links += addnodes.download_reference(text=file.suffix[1:].upper(), filename=filename)
+        if links.children:
+            image.parent.insert(image.parent.index(image) + 1, links)
 
 
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:

@@ -13,6 +13,8 @@ from docutils import nodes
 from docutils.utils.math import tex2unichar
 from sphinx.application import Sphinx
 
+from crowdworth.book.build.presentation import FIGURE_DOWNLOADS
+
 _SYMBOLS = tex2unichar.mathalpha | tex2unichar.mathbin | tex2unichar.mathop | tex2unichar.mathrel
 _SYMBOLS |= {"sqrt": "√", "ln": "ln "}
 _UNREAD = (nodes.raw, nodes.comment, nodes.math_block, nodes.image, nodes.system_message)
@@ -55,4 +57,5 @@ def _text(node: nodes.Node) -> str:
     if not isinstance(node, nodes.Element):
         return node.astext()
     joint = " " if isinstance(node, nodes.row) else ""
-    return "" if isinstance(node, _UNREAD) else joint.join(map(_text, node.children))
+    is_unread = isinstance(node, _UNREAD) or FIGURE_DOWNLOADS in node["classes"]
+    return "" if is_unread else joint.join(map(_text, node.children))

@@ -1,5 +1,5 @@
 import pytest
-from built_book import PHONE, SITE
+from built_book import LAID_OUT, PHONE, SITE
 from playwright.sync_api import expect
 
 from crowdworth.book.build.browser import open_page
@@ -34,6 +34,40 @@ def test_a_search_result_quotes_its_passage_and_opens_on_it(page, words, where):
     result.locator("a").click()
     expect(page.locator(".found")).to_contain_text(marked)
     expect(page.locator(".found")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("typed", "exact"),
+    [
+        ("thresholds", "threshold"),
+        ("probabilities", "probability"),
+        ("calibrating", "calibrated"),
+        ("what is regret?", "regret"),
+        ("How do I freeze a study's protocol?", "freeze study protocol"),
+        ("Satopaa", "Satopää"),
+        ("Neyman-Roughgarden", "Neyman–Roughgarden"),
+        ("(0.48351).", "0.48351"),
+    ],
+)
+def test_a_search_finds_what_the_exact_word_finds(page, typed, exact):
+    expected = search(page, exact).all_inner_texts()
+    assert expected
+    results = search(page, typed)
+    assert results.all_inner_texts() == expected
+    results.locator("a").first.click()
+    expect(page.locator(".found")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("number", "where"), [("0.48230", "appendix/stress.html"), ("0.072822", "appendix/sensitivity.html")]
+)
+def test_a_phone_opens_a_folded_table_on_the_number_that_was_sought(page, number, where):
+    page.set_viewport_size(PHONE)
+    search(page, number).locator(f"a[href^='{where}']").click()
+    match = page.locator(".found td").filter(has_text=number)
+    expect(match).to_be_in_viewport(ratio=0.99)
+    page.evaluate(LAID_OUT)
+    expect(match).to_be_in_viewport(ratio=0.99)
 
 
 @pytest.mark.parametrize("words", ["zyxt", "<img src=x>", "a(b[c*"])

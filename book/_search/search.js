@@ -4,8 +4,8 @@
 
   const CONTEXT = 110;
   const query = new URLSearchParams(location.search).get("q") ?? "";
-  const patterns = bookWords.patterns(query);
-  const matching = (text) => patterns.filter((pattern) => pattern.test(bookWords.plain(text)));
+  const finders = bookWords.finders(query);
+  const matching = (text) => finders.map((find) => find(text)).filter(Boolean);
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
     element.append(...children);
@@ -15,7 +15,7 @@
   /** A section that has every word, with its best passage. A page's name counts as part of its title. */
   function hit(page, section, at) {
     const heading = at ? section.heading : `${section.heading} ${page.name.split("/").pop()}`;
-    if (matching([heading, ...section.passages].join(" ")).length < patterns.length) return [];
+    if (matching([heading, ...section.passages].join(" ")).length < finders.length) return [];
     const counts = section.passages.map((passage) => matching(passage).length);
     const best = Math.max(0, ...counts);
     const score = (at ? 3 : 5) * matching(heading).length + best + 1 - 1 / (1 + counts.filter(Boolean).length);
@@ -25,7 +25,7 @@
   }
 
   function excerpt(passage) {
-    const found = matching(passage)[0]?.exec(bookWords.plain(passage));
+    const [found] = matching(passage);
     const [start, end] = found ? [found.index, found.index + found[0].length] : [0, 0];
     const [before, after] = [passage.slice(0, start), passage.slice(end)];
     return [
@@ -37,7 +37,7 @@
 
   const field = document.querySelector(".bd-search-container input[type=search]");
   field.value = query;
-  if (!patterns.length) return field.focus();
+  if (!finders.length) return field.focus();
   const hits = bookPages.flatMap((page) => page.sections.flatMap((section, at) => hit(page, section, at)));
   hits.sort((first, second) => second.score - first.score);
   const count = ["No section has", "One section has"][hits.length] ?? `${hits.length} sections have`;

@@ -12,6 +12,7 @@ from typing import Any
 from docutils import nodes
 from docutils.utils.math import tex2unichar
 from sphinx.application import Sphinx
+from sphinx.search.en import SearchEnglish
 
 from crowdworth.book.build.presentation import FIGURE_DOWNLOADS
 
@@ -21,7 +22,11 @@ _UNREAD = (nodes.raw, nodes.comment, nodes.math_block, nodes.image, nodes.system
 
 
 def replace_search(app: Sphinx) -> None:
+    """Turn off Sphinx's search, but keep its stemmer and stop words for ours."""
     app.builder.search = False  # type: ignore[attr-defined]
+    app.config.html_context["search_language_stemming_code"] = SearchEnglish.js_stemmer_code
+    app.config.html_context["search_language_stop_words"] = json.dumps(sorted(SearchEnglish.stopwords))
+    app.add_js_file("language_data.js")
 
 
 def search_page(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:

@@ -182,6 +182,22 @@ def test_each_figure_links_to_its_own_svg_and_pdf(book):
     assert downloads("index") == downloads("notebooks/gain") != []
 
 
+def test_only_a_build_on_github_links_to_the_repository_and_binder(book):
+    def header_links(name):
+        return [link["href"] for link in page(book, name).select(".article-header-buttons a[href]")]
+
+    assert header_links("notebooks/gain") == []
+    github = {"GITHUB_REPOSITORY": "ann/crowds", "GITHUB_SHA": "abc123"}
+    assert executed_by_build(book, **github, GITHUB_SERVER_URL="https://github.com") == set()
+    assert header_links("index") == ["https://github.com/ann/crowds"]
+    assert set(header_links("notebooks/gain")) == {
+        "https://github.com/ann/crowds",
+        "https://mybinder.org/v2/gh/ann/crowds/abc123?urlpath=lab/tree/notebooks/gain.ipynb",
+    }
+    executed_by_build(book, **github, GITHUB_SERVER_URL="https://git.example.org")
+    assert header_links("notebooks/gain") == ["https://git.example.org/ann/crowds"]
+
+
 def test_the_source_on_offer_leaves_out_a_users_own_files(book):
     for name in ("forecasts.csv", "notebooks/forecasts.csv", "notebooks/mine.ipynb"):
         (book / name).write_text("private")

@@ -10,7 +10,7 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
-from crowdworth.book.build import assembly, presentation, search, source, withholding
+from crowdworth.book.build import assembly, presentation, repository, search, source, withholding
 from crowdworth.book.build.chapters import find_chapters
 from crowdworth.book.build.execution import NotebookError
 from crowdworth.book.build.inputs import files_digest
@@ -73,6 +73,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role_to_domain("glue", "text", presentation.GlueText(), override=True)
     # Early, so that the pages exist when the table of contents is read.
     app.connect("config-inited", prepare_notebooks, priority=100)
+    app.connect("config-inited", repository.link_repository)
     app.connect("env-get-outdated", outdated_pages)
     # Late, so that Sphinx has resolved the images' paths.
     app.connect("doctree-read", presentation.add_alt_text, priority=900)

@@ -17,7 +17,7 @@ _FILES = (
     *("_config.yml", "_toc.yml", "conftest.py", "pyproject.toml", "requirements.txt"),
     *(".gitattributes", ".gitignore"),
 )
-_FOLDERS = (".ci", ".github", "benchmarks", "book", "configs", "lib", "site_tests", "tests")
+_FOLDERS = (".binder", ".ci", ".github", "benchmarks", "book", "configs", "lib", "site_tests", "tests")
 
 
 def source_files(root: Path) -> list[Path]:

@@ -44,3 +44,4 @@ parts:
       - file: appendix/protocol
       - file: appendix/constants
       - file: appendix/literature
+      - file: cite

@@ -65,6 +65,7 @@ def test_a_phone_opens_a_folded_table_on_the_number_that_was_sought(page, number
     page.set_viewport_size(PHONE)
     search(page, number).locator(f"a[href^='{where}']").click()
     match = page.locator(".found td").filter(has_text=number)
+    match.wait_for()
     expect(match).to_be_in_viewport(ratio=0.99)
     page.evaluate(LAID_OUT)
     expect(match).to_be_in_viewport(ratio=0.99)

@@ -6,7 +6,7 @@ const bookTables = (() => {
   const LONG = 25;
   const MOST_KEY_COLUMNS = 4;
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const boxes = () => document.querySelectorAll(".bd-article .pst-scrollable-table-container");
+  const boxes = (within = document) => within.querySelectorAll(".bd-article .pst-scrollable-table-container");
   const textsOf = (row) => [...row.cells].map((cell) => cell.textContent.trim());
 
   /** How many of the first columns it takes to tell the rows apart. */
@@ -39,6 +39,8 @@ const bookTables = (() => {
   }
 
   function fit(box) {
+    // Measuring is slow, so a folded table waits until it is opened.
+    if (box.closest("details:not([open])")) return;
     // Cards are taller than rows, so measuring must not shorten the page under the reader.
     box.style.height = `${box.offsetHeight}px`;
     box.classList.remove("stacked");
@@ -62,15 +64,16 @@ const bookTables = (() => {
       cell.classList.toggle("row-key", cell.cellIndex < keys);
     }
     if (rows.length > LONG && keys > 1) addFilter(box, rows, headings.slice(0, keys));
-    // The width changes with the window's, and when a fold is opened.
-    let fittedWidth;
-    new ResizeObserver(() => {
-      if (box.clientWidth !== fittedWidth) requestAnimationFrame(() => fit(box));
-      fittedWidth = box.clientWidth;
-    }).observe(box);
   }
 
-  document.addEventListener("DOMContentLoaded", () => boxes().forEach(prepare));
-  window.addEventListener("load", fitAll);
+  document.addEventListener("DOMContentLoaded", () => {
+    boxes().forEach(prepare);
+    let fittedWidth;
+    new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width !== fittedWidth) requestAnimationFrame(fitAll);
+      fittedWidth = contentRect.width;
+    }).observe(document.querySelector(".bd-article-container"));
+  });
+  document.addEventListener("toggle", ({ target }) => boxes(target).forEach(fit), { capture: true });
   return { fitAll };
 })();

@@ -50,7 +50,7 @@ def test_a_tap_makes_a_figure_legible(page):
 
 def test_a_solution_is_folded_until_asked_for(page):
     open_page(page, SITE / "notebooks/model.html")
-    answer = page.get_by_text("one outsider adds     1.000")
+    answer = page.get_by_text("(9, 1) is worth 2.098")
     expect(answer).to_be_hidden()
     page.get_by_text("Show the solution").last.click()
     expect(answer).to_be_visible()

@@ -18,7 +18,7 @@ from crowdworth import CrowdPool
 # Questions, forecasters, the share of gaps, and whether sources overlap.
 SIZES = ((400, 10, 0.0, False), (10_000, 100, 0.1, False), (5_000, 1_000, 0.9, False), (5_000, 60, 0.4, True))
 HUGE = (20_000, 5_000, 0.98)
-TARGET_Y, TARGET_GB = 1, 4
+TARGET_Y, TARGET_GB = 1, 2
 ATTEMPTS = 3
 
 Method = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -67,7 +67,7 @@ def compare(questions: int, forecasters: int, gaps: float, overlap: bool) -> str
     )
     return (
         f"{questions:6,} x {forecasters:5,}, {gaps:3.0%} gaps: CrowdPool {ours:.3f} s, ridge {ridge:.3f} s, "
-        f"ratio {ours / ridge:.2f} (at most 1)"
+        f"ratio {ours / ridge:.2f} (at most 2; 0.5 on average)"
     )
 
 

@@ -17,9 +17,9 @@ def measure(plan: AssumptionsPlan, world: World, train: int, repetition: int) ->
     rng = np.random.default_rng(derive_seed(0, "interval-coverage", world.name, train, repetition))
     past, future = worlds.history(world, train, rng), worlds.future(world, QUESTIONS, rng)
     pool = CrowdPool().fit(past.forecasts, past.outcomes, past.events, unresolved=future.forecasts)
-    guarded, exact = pool.guarded(future.forecasts), worlds.posterior(world, future.signals)
-    below, above = pool.margins(future.forecasts, guarded.withheld)
-    lower, upper = guarded.log_odds - below, guarded.log_odds + above
+    pooled, exact = pool.decision_function(future.forecasts), worlds.posterior(world, future.signals)
+    below, above = pool.margins(future.forecasts)
+    lower, upper = pooled - below, pooled + above
     return [
         {
             "covered": np.mean((lower <= exact) & (exact <= upper)),

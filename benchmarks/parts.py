@@ -1,171 +1,137 @@
-"""What each part of CrowdPool earns: its regret with and without that part, on a crowd that needs it."""
+"""What each part of `CrowdPool` earns: `python benchmarks/parts.py [PART ...]`.
 
+Each part is removed in turn, and every kind of test is run again. A part that earns next to nothing on all of
+them should be deleted. The real crowds take part if `crowdworth fetch` has downloaded them.
+"""
+
+import sys
 import warnings
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
-from crowdworth import CrowdPool
-from crowdworth.pools.crowd import blend, copies, evidence, fitting, learner, memory, pairwise, regression
-from crowdworth.pools.crowd.profile import Profile
-from crowdworth.robustness import worlds
-from crowdworth.robustness.plan import World
+from crowdworth import CrowdPool, broken_worlds, read_panel
+from crowdworth.datasets.cache import data_folder
+from crowdworth.datasets.loaders import load
+from crowdworth.datasets.registry import DATA_SETS, FILES
+from crowdworth.panels.folds import Folds
+from crowdworth.parallel import results_in_order
+from crowdworth.pools.crowd.change import Comparison
+from crowdworth.robustness import spells, worlds
+from crowdworth.robustness.frozen import DriftTrial
+from crowdworth.shipped import CONFIGS
 from crowdworth.study.scores import expected_regret
 
-REPETITIONS, OPEN = 12, 200
-USUAL = {
-    "name": "w",
-    "title": "",
-    "breaks": "",
-    "groups": (5, 3, 1, 1),
-    "overlap": (0.7,),
-    "strength": (0.5,),
-}
-
-
-def crowd(history, open_ones=OPEN, before=None, since=None, edit=None, **settings):
-    """Draws a record and open questions. The record follows `before`, but for its last `since` questions."""
-    now = World(**USUAL | settings)
-
-    def draw(rng):
-        spells = [(now.model_copy(update=before or {}), history - (since or 0)), (now, since)]
-        drawn = [worlds.history(world, count, rng) for world, count in spells if count]
-        X, y = np.vstack([part.forecasts for part in drawn]), np.hstack([part.outcomes for part in drawn])
-        future = worlds.future(now, open_ones, rng)
-        exact = worlds.posterior(now, future.signals)
-        X, y, current, exact = (edit or (lambda _, *same: same))(rng, X, y, future.forecasts, exact)
-        pool = CrowdPool().fit(
-            X, y, drawn[0].events, times=np.arange(len(y)) if since else None, unresolved=current
-        )
-        return expected_regret(pool.guarded(current).log_odds, exact)
-
-    return draw
-
-
-def near_copies(rng, X, y, current, exact):
-    X, current = (np.c_[p, expit(logit(p[:, -1:]) + rng.normal(0, 0.05, (len(p), 20)))] for p in (X, current))
-    return X, y, current, exact
-
-
-def distorted(rng, X, y, current, exact):
-    said = 2 * rng.laplace(size=(len(y) + OPEN, 5))
-    exact = said @ [0.3, -0.1, 0.2, -0.3, 0] + np.tanh(said[:, 3:] / 2) @ [3, -3]
-    outcomes = rng.random(len(y)) < expit(exact[: len(y)])
-    return expit(said[: len(y)]), outcomes, expit(said[len(y) :]), exact[len(y) :]
-
-
-def votes(rng, X, y, current, exact):
-    on_no, on_yes = np.sort(rng.uniform(0.02, 0.98, (2, 12)), axis=0)
-    outcomes = np.append(y, rng.integers(2, size=OPEN))[:, None]
-    said = 1.0 * (rng.random((len(outcomes), 12)) < np.where(outcomes, on_yes, on_no))
-    ratios = np.where(said[len(y) :], on_yes / on_no, (1 - on_yes) / (1 - on_no))
-    return said[: len(y)], y, said[len(y) :], np.log(ratios).sum(axis=1)
-
-
-def lone_answers(rng, X, y, current, exact):
-    current[:20, 1:], exact[:20] = np.nan, logit(current[:20, 0])
-    return X, y, current, exact
-
-
-def yeses_first(rng, X, y, current, exact):
-    resolved = rng.random(len(y)) < np.where(y, 1, 0.12)
-    return X[resolved], y[resolved], current, exact
-
-
-def hindsight(rng, X, y, current, exact):
-    X[:, 0] = expit(3 * (2 * y - 1) + rng.normal(size=len(y)))
-    return X, y, current, exact
-
-
-def without(owner, name, stand_in):
-    return lambda: patch.object(owner, name, stand_in)
-
-
-def unchanged(first, *_):
-    return first
-
-
-NO_SHIFT = without(Profile, "shift", lambda *_: (None, 0.0))
+CROWD = "crowdworth.pools.crowd."
+# For each part, what to replace so as to remove it.
 PARTS = {
-    "Near copies": (
-        "20 of one forecaster",
-        without(copies.Voices, "without_near_copies", unchanged),
-        crowd(40, edit=near_copies, tail_degrees=4.0),
-    ),
-    "Rounded zeros": (
-        "forecasts in tenths",
-        without(fitting, "zeros_meaning", lambda table: np.full(table.width, 0.001)),
-        crowd(400, rounding=10, strength=(0.7,)),
-    ),
-    "Heavy tails": (
-        "errors from a t",
-        without(evidence.Evidence, "with_tails", unchanged),
-        crowd(400, tail_degrees=3.5),
-    ),
-    "Votes": (
-        "12 voters, each with a lean",
-        without(evidence.Evidence, "_with_voters", unchanged),
-        crowd(100, edit=votes),
-    ),
-    "Blocks": (
-        "180 people in 3 teams, 5% answered",
-        without(pairwise, "find_blocks", lambda table, _: np.arange(table.width)),
-        crowd(600, 40, groups=(60, 60, 60), gaps=0.95),
-    ),
-    "Overlaps": (
-        "each reads a run of sources",
-        without(learner, "with_overlaps", unchanged),
-        crowd(400, window=5),
-    ),
-    "Stack": (
-        "each is distorted in a way of its own",
-        without(regression, "_with_stack", lambda *_: []),
-        crowd(2000, edit=distorted),
-    ),
-    "Open questions": ("20 resolved", without(pairwise, "_PLENTY", 1e-9), crowd(20, overlap=(0.5,))),
-    "Who answered": (
-        "a tenth of the questions get one answer",
-        without(blend, "earned_share", lambda counts, _: np.ones(len(counts))),
-        crowd(20, groups=(1,) * 60, shared=0.1, edit=lone_answers),
-    ),
-    "The crowd's profile": ("the base rate moves", NO_SHIFT, crowd(300, before={"prior": 0.15})),
-    "Selection": (
-        "yeses resolve first; 4 are open",
-        without(Profile, "_selection_odds", lambda *_: -np.inf),
-        crowd(400, 4, edit=yeses_first),
-    ),
-    "Suspects": (
-        "one forecaster had hindsight",
-        without(Profile, "suspects", lambda *_: ([], 0.0)),
-        crowd(200, edit=hindsight),
-    ),
-    "Changed voices": (
-        "a feed was inverted until 100 ago",
-        without(memory, "changed_voices", lambda history: ([], np.ones((history.table.width, 3)))),
-        crowd(500, before={"confidence": (1,) * 9 + (-1,)}, since=100),
-    ),
-    "Changed level": (
-        "everyone was biased until 100 ago",
-        without(memory, "changed_level", lambda _: None),
-        crowd(500, before={"bias": (1.0,)}, since=100),
-    ),
-    "Changed sources": (
-        "the groups re-formed 100 ago",
-        without(memory, "changed_sources", lambda _: None),
-        crowd(500, before={"groups": (1, 1, 3, 5)}, since=100),
-    ),
+    "nothing": {},
+    "copies": {"voices.COPY_CORRELATION": 2},
+    "meaning of zero": {"voices.meaning_of_zero": lambda *_: 0.001},
+    "events": {"record.Record.with_events_discounted": lambda record: record},
+    "repeats": {"record.Record.with_repeats_joined": lambda record, log_odds: record},
+    "open questions": {"pairwise.OPEN_QUESTIONS_UNTIL": 1e-9},
+    "model of errors": {"model.model_log_odds": lambda *_: -1e6},
+    "normality": {"errors._normality": lambda *_: 0},
+    "certainty penalty": {"priors.CERTAINTY_PENALTY": 0},
+    "overlaps": {"errors.with_overlaps": lambda tree, *_: tree},
+    "outlier bound": {"priors.OUTLIER_BOUND": np.inf},
+    "leaving out": {"errors.Evidence.left_out": lambda evidence, record: evidence.score},
+    "personal terms": {"priors.PERSONAL_WIDTHS": ()},
+    "who answered": {"model.share_of_correction": lambda counts, usual: 1.0 * (counts > 0)},
+    "skill weights": {"model.skill_weights": lambda record, changed: np.ones(len(changed))},
+    "scan": {"change._MOST_SCANS": 0},
+    "gradual change": {"change.GRADUAL_SHIFT": 0},
+    "open questions' test": {"model.compare": lambda *_: Comparison(0.0, 0.0, [])},
 }
+REPETITIONS = 3
+QUESTIONS = 200
 
 
-def regret(draw):
-    return 1000 * np.mean([draw(np.random.default_rng(seed)) for seed in range(REPETITIONS)])
+def removed(part: str) -> ExitStack:
+    patches = ExitStack()
+    for name, stand_in in PARTS[part].items():
+        patches.enter_context(patch(CROWD + name, stand_in))
+    return patches
+
+
+def regret(pool: CrowdPool, world: worlds.World, now: worlds.Questions) -> float:
+    return expected_regret(pool.decision_function(now.forecasts), worlds.posterior(world, now.signals))
+
+
+def in_the_worlds(resolved: int) -> float:
+    regrets = []
+    for repetition in range(REPETITIONS):
+        for world in broken_worlds().values():
+            rng = np.random.default_rng([resolved, repetition])
+            past, now = worlds.history(world, resolved, rng), worlds.future(world, QUESTIONS, rng)
+            pool = CrowdPool().fit(past.forecasts, past.outcomes, past.events, unresolved=now.forecasts)
+            regrets.append(regret(pool, world, now))
+    return float(np.mean(regrets))
+
+
+def under_drift() -> float:
+    plan, regrets = DriftTrial.load(CONFIGS / "stage4/drift-v2.yml").config, []
+    for since in plan.since:
+        for world in plan.cells.values():
+            rng = np.random.default_rng(since)
+            X, y, crowd = spells.record(world, plan.before, since, plan.spell, rng)
+            now = spells.questions(crowd, QUESTIONS, rng)
+            pool = CrowdPool().fit(X, y, times=np.arange(len(y)), unresolved=now.forecasts)
+            regrets.append(regret(pool, crowd, now))
+    return float(np.mean(regrets))
+
+
+def when_the_record_misleads() -> float:
+    """Repeated questions, a forecaster with hindsight, a bias that has gone, and few answers."""
+    world, regrets = broken_worlds()["The study's world"], []
+    for repetition in range(REPETITIONS):
+        rng = np.random.default_rng(repetition)
+        (_, X, y, _), now = worlds.history(world, 300, rng), worlds.future(world, QUESTIONS, rng)
+        repeats = np.arange(300) // 15
+        peeking = np.column_stack([expit(3 * (2 * y - 1)), X[:, 1:]])
+        jittered = expit(logit(X[repeats]) + rng.normal(0, 0.1, X.shape))
+        for record in [(jittered, y[repeats]), (peeking, y), (expit(logit(X) + 1), y)]:
+            regrets.append(regret(CrowdPool().fit(*record), world, now))
+        now.signals[:, 1:] = now.forecasts[:, 1:] = np.nan
+        regrets.append(regret(CrowdPool().fit(X[:30], y[:30]), world, now))
+    return float(np.mean(regrets))
+
+
+def real_panels() -> list:
+    return [read_panel(load(name)) for name in DATA_SETS]
+
+
+def on_real_crowds() -> float:
+    """The mean of the backtests' log losses."""
+    if not all((data_folder() / file.name).is_file() for file in FILES):
+        return np.nan
+    losses = []
+    for folds in map(Folds.of, real_panels()):
+        held_out = folds.gathered(fold.guarded.log_odds for fold in folds.each)
+        losses.append(folds.losses(held_out[:, None])[0].mean())
+    return float(np.mean(losses))
+
+
+def without(part: str) -> dict[str, float]:
+    with removed(part), warnings.catch_warnings(action="ignore"):
+        return {
+            **{f"worlds, {resolved}": in_the_worlds(resolved) for resolved in (25, 100, 400)},
+            "drift": under_drift(),
+            "misleading": when_the_record_misleads(),
+            "real": on_real_crowds(),
+        }
+
+
+def main() -> None:
+    parts = ["nothing", *sys.argv[1:]] if sys.argv[1:] else list(PARTS)
+    table = 1000 * pd.DataFrame(results_in_order(without, [(part,) for part in parts]), parts)
+    print("Thousandths of a nat: the whole pool's regret or loss, and what removing each part adds.")
+    print(pd.concat([table[:1], table[1:] - table.iloc[0]]).round(1).to_string())
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    print("| Part | Crowd | With it | Without |\n|---|---|---:|---:|")
-    for part, (description, removed, draw) in PARTS.items():
-        whole = regret(draw)
-        with removed():
-            print(f"| {part} | {description} | {whole:.1f} | {regret(draw):.1f} |", flush=True)
+    main()

@@ -90,14 +90,15 @@ glue_figure(
 # history help.
 #
 # **Where `CrowdPool` holds.** With gaps, unequal skill, wrong confidence, bias, a rare outcome, a shared
-# layer, unequal overlap, guessers or heavy tails, its regret is a third of every peer's or less, and shrinks
-# as the history grows. It also leads where sources overlap, though on the shorter history not by much.
+# layer, unequal overlap or guessers, its regret is about a third of every peer's or less, and shrinks as the
+# history grows. It also leads where sources overlap, though on the shorter history not by much.
 #
-# **Where it too fails.** These histories have no dates, so it cannot follow groups that change, and does
-# little better than the rest. Forecasters with no history cost something that no length of history repays,
-# and on the longer one the ridge stack copes with them better. With a short history of related questions it
-# doubts a model that happens to be right, and the study's learner, which never doubts, is slightly ahead.
-# When everything breaks at once, 100 questions leave it about level with geometric odds, which learn nothing.
+# **Where it too fails.** With a short history of related questions it doubts a model that happens to be
+# right, and the study's learner, which never doubts, is far ahead. Heavy tails are outside its model: it
+# trails the study's learner on the shorter history, and leads on the longer. It also trails with a long
+# history of rounded forecasts. These histories have no dates, so it cannot follow groups that change.
+# Forecasters with no history cost something that no length of history repays. When everything breaks at once,
+# it is level with the best peer.
 
 # %% [markdown]
 # The same regrets, in thousandths of a nat:
@@ -146,15 +147,15 @@ glue_table("assumptions_gates", shown, digits=4)
 # *With the book's settings, we found this:*
 #
 # **Two of the three gates pass.** G1 is decided: in the study's own world, `CrowdPool` costs nothing against
-# the study's learner. G3 passes with room to spare. G2 fails. In the table above `CrowdPool` is behind a peer
-# in only two cells, by 0.002 and 0.006 nats. But the second gap is wider than the gate allows, and the first
-# is too uncertain to rule out a larger one. So `CrowdPool` is usually much better than the best alternative,
-# and we have not shown that it is never worse.
+# the study's learner. G3 passes with room to spare. G2 fails clearly. In the table above `CrowdPool` is
+# behind a peer in five cells of 34, and with related questions by 0.05 nats. So it is usually much better
+# than the best alternative, and sometimes worse.
 
 # %% [markdown]
-# This is the protocol's third version. After the first we changed how the estimator treats newcomers and
-# guessers. After the second we redesigned it with these worlds in view, so only their questions are unseen.
-# Both had the same gates, and one world fewer. Their estimates and intervals are stored, and not recomputed.
+# This is the protocol's third version, and these figures are a rerun on its seed with a rebuilt, simpler
+# `CrowdPool`. The pool was designed with these worlds in view, so they flatter it. The table has each
+# version's first run, with the pool as it then was. The first two had one world fewer. These estimates and
+# intervals are stored, and not recomputed.
 
 # %% tags=["hide-input"]
 earlier = pd.read_csv(CONFIGS / superseded)

@@ -18,7 +18,7 @@
 # The study's learner assumes a great deal, and on real crowds it tends to put everyone in one group.
 # `CrowdPool` keeps the study's idea, which is to model the shared errors and apply Bayes' rule, and drops
 # most of the assumptions. Here we build a small version of it, a step at a time. [An
-# appendix](../appendix/constants.md) has the full version's rules and constants.
+# appendix](../appendix/constants.md) has the full model and its priors.
 #
 # The parameters are the length of the record, and the seed.
 
@@ -212,7 +212,7 @@ draw(weights_of(shrunk(spread), shrunk(skill), tree))
 # ## 5. Earning a say
 #
 # Real log odds are lumpy, and there this model is often far too sure. So it has to earn its say against a
-# *fixed rule* that assumes nothing, on questions that it was not fitted to. Give it each share of the pool in
+# *fallback* that assumes nothing, on questions that it was not fitted to. Give it each share of the pool in
 # turn, and weigh the shares by how well they predicted.
 
 # %%
@@ -246,8 +246,8 @@ show(alt="How likely the held-out questions make each share for the model, from 
 
 # %% [markdown]
 # `CrowdPool` pays a smaller premium. It also asks whether the forecasts *look* as the model says, which they
-# show long before outcomes can. And it has more to fall back on: a mean of probabilities weighted by each
-# voice's record, the plain mean, the mean and the median of the log odds, and a correction for each voice.
+# show long before outcomes can. And it has more to choose from. Its fallback is a mean weighted by each
+# voice's record, and one Bayesian regression can add other averages, a level and a correction for each voice.
 #
 # ## The real thing
 #
@@ -282,14 +282,14 @@ print(f"our tree says {by_hand:.1f}, and CrowdPool {pool.n_effective_:.1f}")
 #
 # A pool learns two kinds of thing. Who is better carries over to new questions. A correction of level, such
 # as the lean, carries over only while the questions stay alike. Suppose that the crowd mends its lean, and
-# that the next questions are far likelier to happen, as the forecasters know. `guarded` compares the open
-# questions with the record, and as far as they differ it hands them to the fixed rule. The commands always
-# pool this way.
+# that the next questions are far likelier to happen, as the forecasters know. `CrowdPool` compares the open
+# questions with the record, and as far as they differ it hands them to the fallback. `guarded` shows how far,
+# and `withheld=0` turns that off.
 
 # %%
 later = worlds.future(world.model_copy(update={"prior": 0.9, "bias": (0.0,)}), 200, rng)
-guarded = pool.guarded(later.forecasts)
-print(f"trusting: log loss {log_loss(pool.decision_function(later.forecasts), later.outcomes).mean():.3f}")
+trusting, guarded = pool.guarded(later.forecasts, withheld=0), pool.guarded(later.forecasts)
+print(f"trusting: log loss {log_loss(trusting.log_odds, later.outcomes).mean():.3f}")
 print(f"guarded:  log loss {log_loss(guarded.log_odds, later.outcomes).mean():.3f}")
 print(f"withheld: {guarded.withheld:.0%}")
 
@@ -299,12 +299,12 @@ print(f"withheld: {guarded.withheld:.0%}")
 # | When | `CrowdPool` |
 # |---|---|
 # | Few answered a question | Gives it less of the crowd's boldness |
-# | Questions are related | Discounts them as it would a group of forecasters, and keeps them in one fold |
-# | The record has dates | Looks for a change, and [forgets only what it touched](drift.ipynb) |
+# | Questions are related | Discounts them as it would a group of forecasters |
+# | The record has dates | Looks for a change, and [forgets what came before](drift.ipynb) |
 # | Nothing has resolved | Reads skill from [a calibrated voice's variance](claims.ipynb), cautiously |
 # | Sources overlap, and fit no tree | Moves $R$ toward the measured correlations |
 # | Thousands seldom meet | Compares each with blocks of people, not with every other |
-# | Questions have several options | Pools each as yes or no, and then shares out the total |
+# | Questions have several options | Uses log probabilities where we used log odds |
 #
 # The appendix shows [what each part earns](../appendix/constants.md#what-each-part-earns).
 #
@@ -312,13 +312,14 @@ print(f"withheld: {guarded.withheld:.0%}")
 #
 # - It cannot see a change that leaves the forecasts looking the same, until outcomes show it. One or two open
 #   questions say little about whether they are like the record.
-# - It follows steps better than it follows a slow wander in everyone at once. Copies that part ways stay one
-#   voice until it is fitted again.
+# - It follows a change only once some questions have resolved since. Copies that part ways stay one voice
+#   until it is fitted again.
+# - Its model has normal errors. Where they have heavy tails, it falls back on its regression.
 # - It is not fully Bayesian. The tree is a point estimate, the quantities are shrunk one after another, and
-#   the held-out questions are scored after copies and changes are found on all the data.
+#   copies and changes are found before the regression is fitted.
 # - The count treats the informed as equally skilled, and a group is a pattern of errors, not proof of a
 #   common source.
-# - Its constants were chosen on simulated worlds and on real crowds, those in this book among them, so
+# - Its priors were chosen on simulated worlds and on real crowds, those in this book among them, so
 #   results on those flatter it.
 #
 # ## Exercises

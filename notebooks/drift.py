@@ -116,13 +116,13 @@ glue_figure(
 # %% [markdown]
 # The long memory never drops its old questions, and can only dilute them. The short one is soon rid of them,
 # but pays for its small sample ever after. Which is best depends on when the crowd changed, and nobody is
-# told that. [`CrowdPool`](crowdpool.ipynb), given dates, looks for the change and forgets only what it
-# touched. The rest of the chapter tests whether that works.
+# told that. [`CrowdPool`](crowdpool.ipynb), given dates, looks for the change and forgets what came
+# before it. The rest of the chapter tests whether that works.
 #
 # ## What was frozen
 #
 # A lock binds the worlds, the seed, the protocol, and what every pool predicts on a few fixed cases.
-# `CrowdPool` was designed on other drifts of similar kinds, so these are fresh cases but not strange ones.
+# `CrowdPool` was designed with these drifts in view, and rebuilt after their first run, so they flatter it.
 
 # %% tags=["nbval-ignore-output", "hide-input"]
 trial = DriftTrial.load(CONFIGS / config, seed)
@@ -239,10 +239,9 @@ glue_table("drift_recovery", table)
 # *With the book's settings, we found this:*
 #
 # **Who recovers, and when.** The study's learner recovers only from a change of members, where nothing that
-# it knew has become false. With dates, `CrowdPool` follows a sudden regrouping before a single outcome is in,
-# since the open questions show it. But it slips just past the line at 30, so the table gives it 100, like the
-# best peer. A broken feed takes it 300: the forecasts look as they always did, so only outcomes can expose
-# it. Nobody recovers while traits wander.
+# it knew has become false. With dates, `CrowdPool` follows a sudden regrouping within 30 questions, where the
+# best peer takes 100. A broken feed takes it 300: the forecasts look as they always did, so only outcomes can
+# expose it. Nobody recovers while traits wander.
 
 # %% [markdown]
 # The regrets behind the figure, in thousandths of a nat:
@@ -286,12 +285,12 @@ glue_table("drift_gates", table, digits=4)
 # *With the book's settings, we found this:*
 #
 # **One gate of three passes.** Dates cost nothing in a steady crowd. But `CrowdPool` does not beat peers
-# whose memory is chosen in hindsight: over all these drifts it is about level with the best of them, and in
-# one it is well behind.
+# whose memory is chosen in hindsight: over all these drifts it is level with the best of them or a little
+# behind, and in some it is well behind.
 #
 # So what is left when the crowd drifts? Of the study's learner, little. Of its idea, a good deal: sources can
-# be learned again, and faster than outcomes arrive. What no method here can follow is everyone changing a
-# little, all the time.
+# be learned again from a few dozen questions. What no method here can follow is everyone changing a little,
+# all the time.
 
 # %% [markdown]
 # ## Where it fails
@@ -316,10 +315,9 @@ glue_table("drift_failures", table, digits=1)
 # %% [markdown] tags=["published-only"]
 # *With the book's settings, we found this:*
 #
-# **What it misses.** When many things change on one day, it is slower to give up its old boldness than a
-# method that never knew who was who. It also looks for steps, and acts only on those that it is sure of. A
-# broken feed is a small step, and traits that wander make none. It is behind on average in both after 100
-# questions, though ten repetitions cannot show those gaps to be real.
+# **What it misses.** It is furthest behind on the day of a sudden change, when nothing has resolved since and
+# it can only keep its old weights or fall back on an average. It is also slow to see a broken feed. And where
+# a change is gradual, it sometimes forgets too much or too little.
 
 # %% [markdown]
 # ## Exercises
@@ -367,7 +365,7 @@ display(Markdown(f"<small>Data. {source.title}: {source.credit}.</small>"))
 # %% [markdown] tags=["published-only:pools"]
 # *With the book's settings, we found this:*
 #
-# **What moved.** NICT, which only ever says yes or no, has the largest weight throughout. DAFFS starts level
-# with it and fades, while NOAA gains. The count is mostly two or three, and twice near four. Once the
-# pool decides that the sources have changed, it counts from the days since then alone, and a short record
-# errs high. So the weights move slowly, and the count at any one date deserves its wide interval.
+# **What moved.** NICT, which only ever says yes or no, has the largest weight for most of the first year, and
+# NOAA for most of the second. The count is mostly near two, and three times above three. Once the pool
+# decides that the crowd has changed, it learns mostly from the days since. So one date's count deserves its
+# wide interval, and one date's weights can be far out, as ASSA's once is.

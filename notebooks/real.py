@@ -130,8 +130,8 @@ glue_table("real_counts", table.reset_index(names="Crowd"), digits=1)
 #
 # Every crowd is worth far fewer forecasts than it has members. The superforecasters and the language models
 # are worth fewer than two each. A typical question gets less still from the superforecasters, since most of
-# them skip it. The solar-flare count is of the record's last three months, because the pool finds that the
-# sources changed then; [it was mostly lower before](drift.ipynb).
+# them skip it. The solar-flare count is mostly of the record's last six months, because the pool finds that
+# the crowd changed then; [it was usually lower before](drift.ipynb).
 #
 # The surveys seem to hold more, but their intervals reach down to one or two. Each has more forecasters than
 # questions. So short a record hides weak sources, and the count then errs high.
@@ -164,8 +164,8 @@ print("Solar-flare forecasters in no group:", ", ".join(flares.query("group_size
 # %% [markdown] tags=["published-only"]
 # *With the book's settings, we found this:*
 #
-# Most solar-flare forecasters form one steady group. Among the superforecasters, and in every survey, the
-# only group is nearly the whole panel, which says little more than that the panel errs together.
+# Most solar-flare forecasters form one steady group. Among the superforecasters, and in three surveys, the
+# only steady group is most of the panel, which says little more than that the panel errs together.
 
 # %% [markdown]
 # ### A check against known labels
@@ -284,8 +284,7 @@ glue_figure(
     "real_contests",
     contests_chart({title: scores[title] for title in large}),
     alt="Each rival's log loss minus CrowdPool's on the three long records, with intervals.",
-    finding="Most rivals are behind, most clearly on solar flares. No interval lies wholly on a rival's side "
-    "of zero.",
+    finding="Most intervals include zero. Only greedy selection, on solar flares, is clearly ahead.",
 )
 
 # %% [markdown]
@@ -294,9 +293,9 @@ glue_figure(
 # %% [markdown] tags=["published-only"]
 # *With the book's settings, we found this:*
 #
-# `CrowdPool` has a lower loss than the study's learner on all three, but the gap is clear only on solar
-# flares. There it also beats every fixed rule. On the other two we cannot tell it from the plain mean. Nor
-# can we tell it from greedy selection or the ridge stack on any of them.
+# `CrowdPool` has a lower loss than the study's learner on all three, but the gap is clear only among the
+# superforecasters. On none can we tell it from the plain mean or the ridge stack. On solar flares it is
+# clearly behind greedy selection.
 
 # %% [markdown]
 # The surveys have no times, so they are cross-validated. Note the wider scale.
@@ -354,11 +353,10 @@ print("Clearly better by Brier score:", "; ".join(beaten["label"] + " on " + bea
 # %% [markdown] tags=["published-only"]
 # *With the book's settings, we found this:*
 #
-# On most of these crowds some rival has the lower loss. Most often it is greedy selection, which can drop a
-# forecaster altogether. Among the language models it is the median probability. None of these gaps is clear,
-# so **by log loss no crowd has a proven winner**. By Brier score `CrowdPool` has one clear defeat, to greedy
-# selection on solar flares. What the results support is modest: it is often better than a fixed rule, and
-# rarely clearly worse than a rival.
+# On most of these crowds some rival has the lower loss. Only one such gap is clear: **on solar flares, greedy
+# selection wins**, by log loss and by Brier score. It can drop a forecaster altogether. What the results
+# support is modest: `CrowdPool` often has a lower loss than a fixed rule, and is rarely clearly worse than a
+# rival.
 
 # %% [markdown]
 # ## Whom do we need?
@@ -415,8 +413,8 @@ glue_table("real_teams", pd.DataFrame(rows), digits=3)
 # scores are far behind, since they answer fewer questions, and easier ones. On solar flares the chosen team
 # starts worse, with a voter, and is ahead from its third member on.
 #
-# **It does not win everywhere.** The language models are worth fewer than two opinions, so there is little
-# to combine, and the best by their own scores do a little better. They also do better in most of the surveys,
+# **It does not win everywhere.** The language models are worth fewer than two opinions, so there is little to
+# combine, and the best by their own scores do a little better. They also do better in some of the surveys,
 # where twenty or so questions cannot show who complements whom. We settled how teams are chosen with these
 # crowds in view.
 

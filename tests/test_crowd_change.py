@@ -7,16 +7,17 @@ import pandas as pd
 import pytest
 from crowds import Crowd, grouped, long_table, regret
 from numpy.testing import assert_allclose
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from crowdworth import CrowdPool, pool_crowd, write_results
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BEFORE = Crowd(grouped([4, 2, 1, 1], 0.7))
 INVERTED = replace(BEFORE, confidence=np.array([1] * 7 + [-1]))
+BOLDER = replace(BEFORE, confidence=np.array([1] * 6 + [3, 1]))
 CHANGES = {
     "a feed inverted": (INVERTED, 7),
-    "a forecaster turned bold": (replace(BEFORE, confidence=np.array([1] * 6 + [3, 1])), 6),
+    "a forecaster turned bold": (BOLDER, 6),
     "groups re-formed": (Crowd(grouped([1, 1, 2, 4], 0.7)), None),
     "the base rate fell unnoticed": (replace(BEFORE, prior=0.15, bias=-logit(0.15)), None),
 }
@@ -39,12 +40,15 @@ def test_a_change_is_found_dated_and_followed(after, who):
     assert regret(dated.guarded(now).log_odds, exact) < undated / 3
 
 
-def test_forecasts_show_a_broken_feed_before_any_outcome_does():
+def test_a_voice_that_differs_only_on_open_questions_moves_weight_to_the_fallback():
     rng = np.random.default_rng(0)
-    (past, y, _), (now, _, exact) = BEFORE.draw(400, rng), INVERTED.draw(100, rng)
+    (past, y, _), (now, _, exact) = BEFORE.draw(400, rng), BOLDER.draw(100, rng)
     pool = CrowdPool().fit(past, y, times=np.arange(400), unresolved=now)
-    assert pool.weights_[7] < 0
-    assert regret(pool.guarded(now).log_odds, exact) < 0.03
+    guarded, unguarded = pool.guarded(now), pool.guarded(now, withheld=0)
+    assert pool.changes_ == []
+    assert [change.voice for change in guarded.changes] == [6]
+    assert guarded.withheld > 0
+    assert regret(guarded.log_odds, exact) < regret(unguarded.log_odds, exact)
 
 
 def test_a_steady_crowd_loses_nothing_and_seldom_names_anyone():
@@ -64,15 +68,23 @@ def test_a_steady_crowd_loses_nothing_and_seldom_names_anyone():
 
 def test_held_out_questions_never_learn_from_later_ones():
     past, y, _, _ = record(BEFORE)
-    held_out = CrowdPool().fit(past, y, times=np.arange(500)).held_out_
+    held_out, flipped = (
+        CrowdPool().fit(past, outcomes, times=np.arange(500)).held_out_
+        for outcomes in (y, np.append(y[:450], 1 - y[450:]))
+    )
+    assert_allclose(flipped[:400], held_out[:400], rtol=0, atol=1e-10)
     assert np.isnan(held_out[:80]).all()
     assert np.isfinite(held_out[90:]).all()
 
 
-@pytest.mark.parametrize("times", [np.maximum(np.arange(500), 495), np.minimum(np.arange(500), 20)])
-def test_a_record_mostly_of_one_date_is_still_tested_whole(times):
+@pytest.mark.parametrize(
+    ("times", "untested"), [(np.maximum(np.arange(500), 495), 496), (np.minimum(np.arange(500), 20), 20)]
+)
+def test_a_record_mostly_of_one_date_is_still_tested_forward(times, untested):
     past, y, _, _ = record(BEFORE)
-    assert np.isfinite(CrowdPool().fit(past, y, times=times).held_out_).all()
+    held_out = CrowdPool().fit(past, y, times=times).held_out_
+    assert np.isnan(held_out[:untested]).all()
+    assert np.isfinite(held_out[untested:]).all()
 
 
 def test_times_may_be_numbers_dates_or_text_in_any_order():
@@ -100,3 +112,14 @@ def test_the_results_say_who_changed_when_and_how(tmp_path):
     assert weights.iloc[0] > 0.5 > -0.5 > weights.iloc[-1]
     loaded = CrowdPool.load(tmp_path / "model.json")
     assert loaded.changes_ == result.pool.changes_
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_crowd_is_not_taken_for_biased_because_its_yeses_resolve_first(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.random(500) < 0.3
+    said = expit(
+        logit(0.3) + y[:, None] - 0.5 + rng.normal(size=(500, 8)) * 0.8 + rng.normal(size=(500, 1)) * 0.6
+    )
+    resolved = rng.random(500) < np.where(y, 0.5, 0.05)
+    assert CrowdPool().fit(said[resolved], y[resolved]).guarded(said[~resolved]).withheld > 0.5

@@ -14,7 +14,7 @@ from crowdworth.book.build.notebook_text import read_parameters
 from crowdworth.book.exports import EXPORTS_VARIABLE
 from crowdworth.cli import app
 from crowdworth.pools import rivals
-from crowdworth.pools.crowd import copies, count, newcomers, regression
+from crowdworth.pools.crowd import calibration, count, fallback, priors, voices
 from crowdworth.robustness.frozen import Stage4
 from crowdworth.runs import provenance
 from crowdworth.runs.lock import Lock
@@ -46,8 +46,8 @@ def test_freeze_binds_the_seed_and_the_protocol_but_only_records_the_sources(tmp
     config, lock = shutil.copytree(CONFIGS, tmp_path / "configs") / IN_FORCE["config"], tmp_path / "lock.json"
     monkeypatch.setattr(provenance, "PACKAGE", shutil.copytree(provenance.PACKAGE, tmp_path / "lib"))
     assert freeze(lock, config=config).exit_code == 0
-    assert {"pools/crowd/blend.py", "robustness/worlds.py"} < set(Lock.read(lock).entries[0].sources)
-    with (tmp_path / "lib/pools/crowd/blend.py").open("a") as source:
+    assert {"pools/crowd/model.py", "robustness/worlds.py"} < set(Lock.read(lock).entries[0].sources)
+    with (tmp_path / "lib/pools/crowd/model.py").open("a") as source:
         source.write("# A comment.\n")
     assert "nothing has changed" in freeze(lock, config=config).stdout
     assert differences(lock, config, seed=1) == [f"settings of {PHASE}"]
@@ -59,11 +59,11 @@ def test_freeze_binds_the_seed_and_the_protocol_but_only_records_the_sources(tmp
 @pytest.mark.parametrize(
     ("module", "constant", "value", "who"),
     [
-        (regression, "ENOUGH_QUESTIONS", 7000, "crowd_pool"),
-        (regression, "FEW", 5, "crowd_pool"),
-        (regression, "_TRADE", 0.5, "crowd_pool"),
-        (newcomers, "NEWCOMER_SAY", 0.51, "crowd_pool"),
-        (copies, "COPY_CORRELATION", 0.999, "crowd_pool"),
+        (calibration, "QUESTIONS_FOR_MODEL", 7000, "crowd_pool"),
+        (priors, "HALF_TRUSTED_RECORD", 5, "crowd_pool"),
+        (priors, "WIDER_ODDS", 0.6, "crowd_pool"),
+        (fallback, "EQUAL_WEIGHT_QUESTIONS", 0.51, "crowd_pool"),
+        (voices, "COPY_CORRELATION", 0.999, "crowd_pool"),
         (count, "LEAST_SKILL", 2.0, "count"),
         (rivals, "MOST_PICKS", 20, "greedy"),
     ],
@@ -82,7 +82,7 @@ def test_rounding_and_additions_do_not_count_but_a_lost_case_does():
 
 def test_amending_to_other_predictions_withdraws_the_phase(tmp_path, monkeypatch):
     lock = Path(shutil.copy(LOCK, tmp_path))
-    monkeypatch.setattr(regression, "ENOUGH_QUESTIONS", 7000)
+    monkeypatch.setattr(calibration, "QUESTIONS_FOR_MODEL", 7000)
     assert freeze(lock).exit_code == 2
     assert f"To rerun: {PHASE}." in freeze(lock, "--reason", "More doubt").stdout
     assert differences(lock) == []
@@ -96,7 +96,7 @@ def test_the_book_hears_which_results_changed(enough, seed, marked, tmp_path, mo
     chapter.exports.mkdir(parents=True)
     monkeypatch.setenv(EXPORTS_VARIABLE, str(chapter.exports))
     if enough:
-        monkeypatch.setattr(regression, "ENOUGH_QUESTIONS", enough)
+        monkeypatch.setattr(calibration, "QUESTIONS_FOR_MODEL", enough)
     glue_frozen_status(IN_FORCE["lock"], Stage4.load(CONFIG, seed), "stage4")
     assert {results for results, reasons in unpublished_reasons([chapter]).items() if reasons} == marked
 
@@ -115,4 +115,4 @@ def test_a_lock_without_predictions_goes_by_the_sources(tmp_path):
     config = shutil.copytree(CONFIGS, tmp_path / "configs") / IN_FORCE["config"]
     config.write_text(config.read_text().replace(f"phase: {PHASE}", "phase: assumptions-v2"))
     changed = differences(RELEASED / "assumptions-v2.json", config)
-    assert "source pools/crowd/blend.py" in changed
+    assert "source pools/base.py" in changed

@@ -6,12 +6,14 @@ import shlex
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import crowdworth as package
 from crowdworth import read_panel
 from crowdworth.cli import app
+from crowdworth.pools.crowd import priors
 
 ROOT = Path(__file__).parents[1]
 MANUAL = ROOT / "book" / "manual"
@@ -44,6 +46,14 @@ def follow(page):
 def test_a_first_run(page):
     follow(page)
     assert len(list(Path("pooled").iterdir())) >= 6
+
+
+def test_the_appendix_lists_every_prior_with_its_value():
+    page = (ROOT / "book/appendix/constants.md").read_text("utf-8").replace("−", "-")
+    listed = dict(re.findall(r"^\| `([A-Z_]+)` \| (.*?) \|", page, re.M))
+    assert list(listed) == [name for name in vars(priors) if name.isupper()]
+    for name, values in listed.items():
+        np.testing.assert_allclose(np.array(values.split(","), float), getattr(priors, name), atol=1e-3)
 
 
 def test_the_reference():

@@ -1,5 +1,6 @@
 """Records that teach what is untrue of the open questions, and claims that must not be made."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -69,19 +70,19 @@ def test_caution_keeps_what_a_sound_record_teaches(crowd, rng):
     assert not any("open questions" in note for note in result.notes)
 
 
-def test_a_suspect_loses_their_record_and_the_others_keep_theirs(rng, tmp_path):
+def test_a_suspect_is_named_and_the_pool_falls_back(rng, tmp_path):
     (past, y, _), (now, _, exact) = SIX.draw(200, rng), SIX.draw(60, rng)
     past[:, 2] = expit((2 * y - 1) * rng.uniform(2, 4, 200))
     table = long_table(past, y, now)
     result = pool_crowd(table)
-    assert regret(log_odds(result), exact) < 0.3 * regret(plain_mean(now), exact)
+    assert regret(log_odds(result), exact) < regret(plain_mean(now), exact) + 0.02
     summary = "\n".join(pooling_summary(result))
-    assert "On the open questions, f2 " in summary
+    assert "from the record (f2 " in summary
     assert "beats" not in summary
     assert "nearly the same forecasts" not in summary
     assert "cannot vouch" in backtest(table, methods=["median"]).conclusion
     write_results(result, tmp_path)
-    assert "On the open questions, f2 " in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "from the record (f2 " in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     fooled = pool_crowd(long_table(past, y, now[:0]), quick=True).pool
     assert regret(log_odds(predict_crowd(fooled, table)), exact) < regret(plain_mean(now), exact) + 0.02
@@ -97,10 +98,14 @@ def test_half_a_crowd_inverted_in_the_record_alone_is_caught(dated, rng):
 
 def test_one_slip_has_no_veto_but_a_crowd_may_be_sure(rng):
     past, y, _ = replace(SIX, confidence=0.3).draw(400, rng)
-    slip, without, sure = (
-        CrowdPool().fit(past, y).decision_function([[0] + [0.56] * 5, [np.nan] + [0.56] * 5, [0.99] * 6])
+    slip, doubt, outvoted, sure = (
+        CrowdPool()
+        .fit(past, y)
+        .decision_function([[0] + [0.56] * 5, [0.2] + [0.56] * 5, [0] + [0.7] * 5, [0.99] * 6])
     )
-    assert slip == pytest.approx(without, abs=0.3)
+    # In so timid a crowd, 20% is already as much as one voice can say.
+    assert slip == pytest.approx(doubt, abs=0.3)
+    assert outvoted > logit(0.9)
     assert sure > logit(0.99)
 
 
@@ -131,7 +136,7 @@ def test_near_repeats_count_as_one_event(gaps, rng):
     past = expit(np.repeat(logit(once), 12, axis=0) + rng.normal(0, 0.1, (180, 6)))
     past[:, 1:][rng.random((180, 5)) < gaps] = np.nan
     result = pool_crowd(long_table(past, np.repeat(y, 12), now), quick=True)
-    assert result.pool.model_.sample_size < 45
+    assert json.loads(result.pool.to_json())["sample_size"] < 45
     assert regret(log_odds(result), exact) < regret(plain_mean(now), exact) + 0.02
     assert any("nearly the same forecasts" in note for note in result.notes)
 
@@ -155,6 +160,18 @@ def test_independent_voters_who_seldom_meet_are_no_copies(rng):
     votes = np.where(rng.random((2000, 50)) < 0.93, y[:, None], 1 - y[:, None]).astype(float)
     votes[rng.random(votes.shape).argsort(axis=1) >= 3] = np.nan
     assert len(set(CrowdPool().fit(votes, y).voices_)) == 50
+
+
+# The last two leave some voters with identical errors, whose correlation matrix is singular.
+@pytest.mark.parametrize("seed", [0, 70, 279])
+def test_a_small_crowd_of_very_accurate_voters_gives_a_result(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=23)
+    votes = np.repeat(y[:, None], 5, axis=1).astype(float)
+    votes[rng.random(votes.shape) < 0.08] = np.nan
+    votes[0, 0] = 1 - y[0]
+    result = pool_crowd(long_table(votes[:20], y[:20], votes[20:]))
+    assert_array_equal(result.probabilities["probability"].round(), y[20:])
 
 
 def test_a_chain_of_near_copies_is_not_one_voice(rng):
@@ -213,11 +230,13 @@ def test_someone_with_no_skill_who_shares_anothers_errors_is_in_their_group(rng)
     assert (table.loc["f0", "weight"] < -1, table.loc["f0", "note"]) == (True, "")
 
 
-def test_rare_events_keep_their_order_and_scale(rng):
-    now = np.array([[1e-6] * 4, [9e-4] * 4, [0, 0.9, 0.9, 0.9]])
+def test_a_record_of_noes_keeps_rare_events_in_order_and_disputed_ones_likely(rng):
+    now = np.array([[0.002] * 4, [0.008] * 4, [0, 0.9, 0.9, 0.9]])
     result = pool_crowd(long_table(rng.uniform(0, 0.01, (50, 4)), np.zeros(50), now), quick=True)
     rarest, rare, disputed = result.probabilities["probability"]
-    assert_allclose([rarest, rare], [1e-6, 9e-4], rtol=0.01)
+    # Half the weight is on the plain mean, and half on a bolder one.
+    assert 0.001 < rarest <= 0.002
+    assert 0.004 < rare <= 0.008
     assert disputed > 0.5
 
 

@@ -8,10 +8,8 @@ import pytest
 from scipy.special import expit, softmax
 from typer.testing import CliRunner
 
-from crowdworth import InputError, backtest, pool_crowd, predict_crowd, read_panel
+from crowdworth import CrowdPool, InputError, backtest, pool_crowd, predict_crowd, read_panel
 from crowdworth.cli import app
-from crowdworth.pools.crowd.softmax import Softmax
-from crowdworth.pools.sparse import SparseTable
 
 HEAD = "question,option,forecaster,probability,outcome,forecast_at\n"
 COLOURS = ("red", "green", "blue", "grey")
@@ -150,23 +148,24 @@ def test_the_checks_see_through_options():
 
 
 def test_an_option_that_keeps_winning_gets_a_level_which_is_withheld_with_the_rest():
-    fitted = pool_crowd(
-        crowd(resolved=300, base_rates=np.array([2, 0, 0, 0])), quick=True
-    ).pool.model_.softmax
-    assert fitted.levels["red"] > 0.8
+    pool = pool_crowd(crowd(resolved=300, base_rates=np.array([2, 0, 0, 0])), quick=True).pool
+    even = pd.DataFrame(0.25, range(4), pool.feature_names_in_)
     rows = pd.DataFrame({"asked": "q", "option": COLOURS})
-    table = SparseTable.from_dense(np.array([[0.7], [0.1], [0.1], [0.1]]))
-    assert expit(fitted.pooled(np.zeros(4), table, rows, withheld=1)) == pytest.approx(0.25)
-    assert np.isfinite(Softmax.normalised(np.array([900, -900, 0, -900.0]), rows)).all()
+    red, *others = pool.predict_proba(even, rows)[:, 1]
+    assert np.log(red / np.mean(others)) > 0.8
+    assert expit(pool.guarded(even, rows, withheld=1).log_odds) == pytest.approx(0.25)
+
+
+def yes_or_no(resolved):
+    return crowd(("Yes", "No"), resolved).query("option == 'Yes'").assign(option="")
 
 
 def mixed_table():
-    plain = crowd(("Yes", "No"), 30).query("option == 'Yes'").assign(option="")
     parts = {
         "a": crowd(resolved=40),
         "b": crowd(("=x", "y", "z"), 30),
         "c": crowd(("home", "away"), 30),
-        "d": plain,
+        "d": yes_or_no(30),
     }
     return pd.concat([part.assign(question=part["question"] + name) for name, part in parts.items()])
 
@@ -197,6 +196,24 @@ def test_the_command_and_its_saved_model(tmp_path):
     predicted = predict_crowd(out / "model.json", table)
     assert np.allclose(predicted.probabilities["probability"], pooled["probability"])
     assert len(predicted.panel.left_out) == table["outcome"].count()
+
+
+@pytest.mark.parametrize("unlike", [False, True])
+@pytest.mark.parametrize("with_options", [False, True])
+def test_predict_proba_on_the_saved_model_is_the_commands_answer(with_options, unlike, tmp_path):
+    table = mixed_table() if with_options else yes_or_no(120).drop(columns="option")
+    if unlike:
+        table = table.assign(probability=table["probability"] ** np.where(table["outcome"].isna(), 4, 1))
+    table.to_csv(tmp_path / "table.csv", index=False)
+    result = CliRunner().invoke(app, ["pool", str(tmp_path / "table.csv"), "--out", str(tmp_path), "--quick"])
+    assert ("from the record" in " ".join(result.output.split())) == unlike
+    panel = read_panel(tmp_path / "table.csv")
+    options = panel.open if with_options else None
+    found = CrowdPool.load(tmp_path / "model.json").predict_proba(panel.table(panel.open.index), options)
+    pooled = pd.read_csv(tmp_path / "pooled.csv", keep_default_na=False).replace("'=x", "=x")
+    if with_options:
+        pooled = panel.open[["asked", "option"]].merge(pooled.rename(columns={"question": "asked"}))
+    np.testing.assert_allclose(found[:, 1], pooled["probability"], atol=1e-6)
 
 
 @pytest.mark.parametrize("resolved", [0, 1, 3])

@@ -159,7 +159,7 @@ def test_a_failed_write_leaves_the_old_files(out, tmp_path, monkeypatch):
 
 def test_predict_refuses_damaged_models_and_strangers(out, tmp_path):
     model = (out / "model.json").read_bytes()
-    for damaged in (b"", b"[]", b"{}", b"\xff\xfe\x00", model[:200], model.replace(b'"blend"', b'"x"')):
+    for damaged in (b"", b"[]", b"{}", b"\xff\xfe\x00", model[:200], model.replace(b'"calibration"', b'"x"')):
         (tmp_path / "model.json").write_bytes(damaged)
         assert run("predict", tmp_path / "model.json", CLEAN, "--out", tmp_path).exit_code == 2
     (tmp_path / "in.csv").write_text("question,stranger\nq,0.5\n")

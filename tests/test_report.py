@@ -77,7 +77,7 @@ def test_the_bytes_repeat(pooled, page):
         ({"resolved": 0}, "Too early to say"),
         ({"resolved": 3}, "Not tested"),
         ({"unresolved": 0}, "no open questions"),
-        ({"only": 1}, "One outcome alone teaches little"),
+        ({"only": 1}, "Every question resolved the same way"),
         ({"names": ["ann"]}, "One forecaster is one opinion"),
     ],
 )
@@ -119,10 +119,10 @@ def test_a_count_with_no_range_is_called_a_guess_in_both_places():
     assert "first guess" in " ".join(pooling_summary(pooled))
 
 
-def test_a_bold_pool_without_outcomes_does_not_claim_a_fixed_rule():
+def test_a_bold_pool_without_outcomes_says_that_it_is_bold():
     pooled = pool_crowd(crowd(list("abcdefgh"), resolved=0, unresolved=200))
     assert pooled.pool.weights_.sum() > 2
-    assert "bolder than their mean" in pooled.notes[0]
+    assert "bolder" in pooled.notes[0]
     assert not pooled.forecasters["note"].any()
 
 

@@ -17,7 +17,7 @@ from crowdworth.panels.reading import Source, read_panel
 from crowdworth.panels.sampling import sample
 from crowdworth.pools.base import Pool
 from crowdworth.pools.catalogue import LABELS, POOLS
-from crowdworth.pools.crowd import CrowdPool, Softmax
+from crowdworth.pools.crowd import CrowdPool, normalised
 from crowdworth.progress import Progress
 from crowdworth.study.scores import SCORES
 
@@ -133,7 +133,10 @@ def backtest(
         return tested
     pool = fitted(panel)
     return replace(
-        tested, unlike_open=differs_from_record(pool, pool.guarded(panel.sparse(panel.open.index)))
+        tested,
+        unlike_open=differs_from_record(
+            pool.guarded(panel.sparse(panel.open.index), panel.options(panel.open))
+        ),
     )
 
 
@@ -150,7 +153,7 @@ def compare(folds: Folds, methods: Mapping[str, Pool], preface: str, used: str =
             return
         for train, test, *_ in folds.each:
             rival = clone(method).fit(forecasts[train], outcomes[train], events=events[train])
-            yield Softmax.normalised(rival.decision_function(forecasts[test]), questions[test])
+            yield normalised(rival.decision_function(forecasts[test]), questions[test])
 
     held_out = pd.DataFrame(
         {name: folds.gathered(predicted(name, method)) for name, method in methods.items()}, tested.index

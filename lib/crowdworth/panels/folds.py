@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from crowdworth.panels.fitted import fitted, pooled, pooled_by_row
+from crowdworth.panels.fitted import fitted
 from crowdworth.panels.intervals import by_question
 from crowdworth.panels.panel import Panel
 from crowdworth.panels.splits import Splits, split
-from crowdworth.pools.crowd import CrowdPool, Guarded, Softmax, mixed
+from crowdworth.pools.crowd import CrowdPool, Guarded, mixed, normalised
 from crowdworth.pools.events import event_numbers
 from crowdworth.progress import Progress
 from crowdworth.study.scores import log_loss
@@ -52,7 +52,9 @@ class Folds:
             # Just as `pool_crowd` would have, had these been the open questions.
             current = questions[test]
             pool = fitted(panel, questions[train], current.index, like)
-            each.append(Fold(train, test, pool, pooled(pool, panel.sparse(current.index), current)))
+            each.append(
+                Fold(train, test, pool, pool.guarded(panel.sparse(current.index), panel.options(current)))
+            )
             if progress:
                 progress(len(each), len(splits.pairs))
         return cls(panel, questions, splits, each)
@@ -83,7 +85,7 @@ class Folds:
         found = self.gathered(self._among(fold, masks) for fold, masks in zip(self.each, teams, strict=True))
         if not self.panel.has_options:
             return found
-        return np.column_stack([Softmax.normalised(column, self.tested) for column in found.T])
+        return np.column_stack([normalised(column, self.tested) for column in found.T])
 
     def losses(self, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each question and not each row: the columns' log losses, and the unit."""
@@ -97,7 +99,7 @@ class Folds:
         taught = self.questions["asked"].isin(earlier[:: max(1, len(earlier) // wanted)]).to_numpy()
         questions, withheld = self.questions[fold.test | taught], fold.guarded.withheld
         table, asked = self.panel.sparse(questions.index), pd.factorize(questions["asked"])[0]
-        whole = pooled_by_row(fold.pool, table, questions, withheld)
+        whole = fold.pool.guarded(table, self.panel.options(questions), withheld).log_odds
         found = np.tile(whole[:, None], 1 + len(teams))
         # Only questions that lose an answer need pooling again.
         lacks = table.present @ (~teams).T.astype(np.float32) > 0
@@ -107,14 +109,12 @@ class Folds:
             team, row = np.nonzero((lacks & (batch == at)).T)
             again = table.rows(row)
             again = again.where(teams[again.spread(team), again.columns])
-            rows = pd.DataFrame(
-                {"asked": team * len(asked) + asked[row], "option": questions["option"].array.take(row)}
-            )
-            found[row, 1 + team] = pooled_by_row(fold.pool, again, rows, withheld)
+            rows = questions[["option", "other"]].iloc[row].assign(asked=team * len(asked) + asked[row])
+            found[row, 1 + team] = fold.pool.guarded(again, self.panel.options(rows), withheld).log_odds
         taught = taught[fold.test | taught]
         corrected = _recalibrated(found[:, 1:], found[:, :1], taught[:, None])
         # A pool fitted to the team would hold back as much of its correction as this one does.
-        found[:, 1:] = mixed(corrected, found[:, 1:], fold.pool.model_.withholding(withheld).blend.doubt)
+        found[:, 1:] = mixed(corrected, found[:, 1:], 1 - (1 - withheld) * (1 - fold.pool.fallback_weight_))
         return found[~taught]
 
 

@@ -43,9 +43,7 @@ def forecaster_table(
     changes = {change.voice: change for change in pool.changes_}
     changed = [changes.get(voice) for voice in pool.voices_.tolist()]
     table["note"] = _notes(pool, table, changed)
-    began = panel.open["forecast_at"].min()
-    with_open = "" if pd.isna(began) else f"{began:%Y-%m-%d}"
-    table["changed_at"] = [(day_of(change) or with_open) if change else "" for change in changed]
+    table["changed_at"] = [day_of(change) if change else "" for change in changed]
     for merits in (skills(rows.dropna(subset="loss")), contributions):
         table = table.join(merits.round(DIGITS) + 0, on="forecaster")
     resolved = panel.resolved

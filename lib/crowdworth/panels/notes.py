@@ -16,12 +16,13 @@ _CROWD = {
     "disagreement": ("agree more closely", "disagree more"),
     "outcomes": ("come true less often", "come true more often"),
     "selection": ("suggest that the noes resolved first", "suggest that the yeses resolved first"),
-    "sources": ("echo one another differently",) * 2,
+    "sources": ("relate to one another differently",) * 2,
 }
 _VOICE = {
     "level": ("leans more toward no", "leans more toward yes"),
     "boldness": ("is more timid", "is bolder"),
     "agreement": ("follows the others less", "follows the others more"),
+    "distance": ("follows the others more", "follows the others less"),
     "skill": ("knows less", "knows more"),
 }
 _MOST_NAMED = 2
@@ -32,12 +33,11 @@ def how_changed(change: Change) -> str:
 
 
 def day_of(change: Change) -> str:
-    """Empty if only the open questions show it."""
-    return f"{pd.Timestamp(change.time, unit='s'):%Y-%m-%d}" if np.isfinite(change.time) else ""
+    return f"{pd.Timestamp(change.time, unit='s'):%Y-%m-%d}"
 
 
-def differs_from_record(pool: CrowdPool, guarded: Guarded) -> bool:
-    return guarded.withheld > 0.5 or not all(map(day_of, pool.changes_))
+def differs_from_record(guarded: Guarded) -> bool:
+    return guarded.withheld > 0.5
 
 
 def change_notes(pool: CrowdPool) -> list[str]:
@@ -52,17 +52,12 @@ def change_notes(pool: CrowdPool) -> list[str]:
         notes = [f"Changed, so their earlier records are set aside: {listed(names)}. See forecasters.csv."]
     for change in pool.changes_:
         if change.voice is None:
-            learned = "who echoes whom is" if change.trait == "sources" else "bias and boldness are"
-            notes.append(f"{_when(change)}, {_seen(pool, change)}, so {learned} learned from then on.")
+            notes.append(f"{_when(change)}, {_seen(pool, change)}, so the pool learns mostly from then on.")
     return notes
 
 
 def pooling_notes(pool: CrowdPool, panel: Panel, guarded: Guarded, pooled: pd.DataFrame) -> list[str]:
     notes = [pool.note_] if pool.note_ else []
-    if not pool.model_.questions and pool.weights_.sum() > 1.1:  # The fixed rule's add up to 1.
-        notes = [
-            "Nothing has resolved, but the forecasts look calibrated, so the pool is bolder than their mean."
-        ]
     if guarded.withheld:
         seen = (_seen(pool, change) for change in guarded.changes)
         differ, withheld = (
@@ -106,7 +101,7 @@ def _changed(pool: CrowdPool) -> list[int]:
 
 
 def _when(change: Change) -> str:
-    return f"Since about {day_of(change)}" if day_of(change) else "On the open questions"
+    return f"Since about {day_of(change)}"
 
 
 def _seen(pool: CrowdPool, change: Change) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from crowdworth.errors import InputError
 from crowdworth.panels.panel import Panel
 from crowdworth.pools.catalogue import LABELS, POOLS
-from crowdworth.pools.crowd import Softmax
+from crowdworth.pools.crowd import normalised
 from crowdworth.tables.header import key_of
 
 # These do not care who said what, so each question's forecasts can be packed together without the gaps.
@@ -40,4 +40,4 @@ def pooled_by(name: str, panel: Panel) -> np.ndarray:
         rival = POOLS[name]().fit(past, resolved["outcome"].to_numpy(int), resolved["event"].to_numpy(object))
     except ValueError as error:
         raise InputError(f"--method: {name} cannot learn from this record. {error}") from error
-    return Softmax.normalised(rival.decision_function(current), panel.open) if len(current) else np.zeros(0)
+    return normalised(rival.decision_function(current), panel.open) if len(current) else np.zeros(0)

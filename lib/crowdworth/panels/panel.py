@@ -71,7 +71,7 @@ class Panel:
     def n_forecasters(self) -> int:
         return len(self.forecasters)
 
-    @property
+    @cached_property
     def has_options(self) -> bool:
         return bool((self.questions["option"] != "").any())
 
@@ -88,6 +88,10 @@ class Panel:
         rows = self.questions.index.get_indexer(questions)
         return self._everything.rows(np.where(rows < 0, len(self.questions), rows))
 
+    def options(self, rows: pd.DataFrame) -> pd.DataFrame | None:
+        """Some `rows` of `questions` as `CrowdPool`'s `options`, which yes-or-no questions do not need."""
+        return rows if self.has_options else None
+
     def to_learn_from(self, resolved: pd.DataFrame, current: pd.Index) -> dict[str, Any]:
         """The arguments of `CrowdPool.fit`, for some rows of `questions`, with `current` as the open ones."""
         made = resolved["forecast_at"]
@@ -97,6 +101,8 @@ class Panel:
             "events": resolved["event"],
             "times": made if made.notna().any() else resolved["resolved_at"],
             "unresolved": self.sparse(current),
+            "options": self.options(resolved),
+            "unresolved_options": self.options(self.questions.loc[current]),
         }
 
     @cached_property

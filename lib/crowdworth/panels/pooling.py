@@ -13,7 +13,7 @@ from crowdworth.errors import InputError
 from crowdworth.panels import contribution
 from crowdworth.panels.backtesting import BACKTESTED, Backtest, compare
 from crowdworth.panels.explaining import explained
-from crowdworth.panels.fitted import fitted, over_time, pooled
+from crowdworth.panels.fitted import fitted, over_time
 from crowdworth.panels.folds import Folds
 from crowdworth.panels.forecasters import DIGITS, error_correlations, forecaster_table
 from crowdworth.panels.notes import change_notes, differs_from_record, method_note, pooling_notes
@@ -159,7 +159,7 @@ def pool_crowd(
             why_not = str(error)
         else:
             tested = compare(folds, BACKTESTED | {used: POOLS[used]()}, sampled, used)
-            tested, why_not = replace(tested, unlike_open=differs_from_record(pool, guarded)), ""
+            tested, why_not = replace(tested, unlike_open=differs_from_record(guarded)), ""
             advance(90, 100)
             team = best_team(panel, folds, part_pool, sampled)
             added = contribution.contributions(folds, pd.Series(part_pool.weights_, part.forecasters))
@@ -226,7 +226,7 @@ def predict_crowd(model: CrowdPool | Path | str, data: Source, **options: Any) -
             f"None of these forecasters is in the model, which knows {listed(known)}. Check the names."
         )
     predicted = _predicted(pool, panel)[0]
-    if pool.model_.profile is None:
+    if not pool.has_profile_:
         predicted.notes.append(
             "This model keeps no profile of its record, so it cannot tell whether these questions are like "
             "it. Run `crowdworth pool` again to get one that can."
@@ -239,8 +239,9 @@ def _predicted(pool: CrowdPool, panel: Panel, instead: np.ndarray | None = None)
     table = replace(table, names=np.array([known.get(name, name) for name in panel.forecasters], object))
     # The notes name the newcomers.
     with warnings.catch_warnings(action="ignore", category=NewForecasterWarning):
-        guarded, counts = pooled(pool, table, panel.open), pool.effective_counts(table)
-        margins = pool.margins(table, guarded.withheld)
+        guarded = pool.guarded(table, panel.open)
+        margins = pool.margins(table, guarded.withheld, panel.open)
+        counts = pool.effective_counts(table)
     ours, rows = (
         by_option(panel.open, each)
         for each in (guarded.log_odds, guarded.log_odds if instead is None else instead)

@@ -14,7 +14,8 @@ from crowdworth.panels.hindsight import averaged, reasons_to_leave_out
 from crowdworth.panels.option_rows import as_yes_or_no, completed
 from crowdworth.panels.options import Options
 from crowdworth.panels.panel import Panel
-from crowdworth.panels.repeats import with_repeats_joined
+from crowdworth.pools.events import event_numbers
+from crowdworth.pools.repeats import repeats_joined
 from crowdworth.tables import values
 from crowdworth.tables.dates import COLUMNS as TIMES
 from crowdworth.tables.gathering import Gathered, Tables
@@ -122,11 +123,19 @@ def _not_questions(table: Gathered, options: Options) -> pd.Series:
 
 
 def _without_repeats(panel: Panel) -> Panel:
-    """A question is compared by its favourite option, since all long shots look alike."""
-    if not panel.has_options:
-        return with_repeats_joined(panel)
-    asked, means = panel.questions["asked"], panel.plain_means
-    favourites = means.fillna(0).groupby(asked).idxmax()
-    part = with_repeats_joined(panel.only(panel.forecasts["question"].isin(favourites)))
-    events = asked.map(part.questions.set_index("asked")["event"])
-    return replace(panel, questions=panel.questions.assign(event=events), notes=part.notes)
+    """`CrowdPool` finds repeats by itself. As events, they also stay together in the backtest."""
+    resolved = panel.resolved.sort_index()
+    events, asked = event_numbers(resolved["event"], len(resolved)), resolved["asked"]
+    table, outcomes = panel.sparse(resolved.index), resolved["outcome"].to_numpy()
+    joined = repeats_joined(table, outcomes, events, pd.factorize(asked)[0])
+    grew = pd.Series(events).groupby(joined).transform("nunique").to_numpy() > 1
+    if not grew.any():
+        return panel
+    labels = resolved["event"].astype(object).mask(grew, "like " + asked.groupby(joined).transform("first"))
+    count = labels[grew].nunique()
+    note = (
+        f"{asked[grew].nunique():,} resolved questions have nearly the same forecasts and outcomes as "
+        f"others, so they count as {count:,} event{'s' * (count > 1)}."
+    )
+    questions = panel.questions.assign(event=pd.concat([labels, panel.open["event"].astype(object)]))
+    return replace(panel, questions=questions, notes=[*panel.notes, note])

@@ -27,6 +27,7 @@ def attendance(table: SparseTable, times: pd.Series) -> np.ndarray:
 def recruits(
     pool: CrowdPool,
     table: SparseTable,
+    options: pd.DataFrame | None,
     outcomes: np.ndarray,
     size: int,
     kept: list[int],
@@ -35,7 +36,7 @@ def recruits(
 ) -> np.ndarray:
     """Columns of `table`, starting with `kept`. Each is the one who then adds most for their cost."""
     # The whole pool's probability is far steadier than an outcome, but alone would pass on its mistakes.
-    target = (expit(pool.model_.log_odds(table)) + outcomes) / 2
+    target = (expit(pool.guarded(table, options, withheld=0).log_odds) + outcomes) / 2
     # A gap says nothing: it stands at the forecaster's own mean.
     usual = table.column_sums(table.values) / table.answers.clip(min=1)
     features = table.for_products(table.values - usual.take(table.columns))

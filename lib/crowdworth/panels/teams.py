@@ -151,6 +151,7 @@ def best_team(
         return recruits(
             chooser,
             part.sparse(questions.index),
+            part.options(questions),
             questions["outcome"].to_numpy(),
             size,
             first,

@@ -25,10 +25,11 @@ class SparseTable:
 
     @classmethod
     def from_dense(cls, table: np.ndarray) -> Self:
-        present = ~np.isnan(table)
-        columns = np.broadcast_to(np.arange(table.shape[1]), table.shape)[present]
-        starts = np.concatenate([[0], np.count_nonzero(present, axis=1).cumsum()])
-        return cls(table[present], columns, starts, table.shape[1])
+        height, width = table.shape
+        cells = np.flatnonzero(~np.isnan(table))
+        row_starts = np.arange(height + 1) * width
+        starts = np.searchsorted(cells, row_starts)
+        return cls(table.take(cells), cells - np.repeat(row_starts[:-1], np.diff(starts)), starts, width)
 
     @classmethod
     def from_cells(
@@ -43,17 +44,6 @@ class SparseTable:
         table = np.full(self.height * self.width, np.nan)
         table[self._cells] = self.values
         return table.reshape(self.height, self.width)
-
-    def above(self, other: "SparseTable") -> Self:
-        """These rows, and then the other's."""
-        if not other.height:
-            return self
-        return replace(
-            self,
-            values=np.append(self.values, other.values),
-            columns=np.append(self.columns, other.columns),
-            starts=np.append(self.starts, self.starts[-1] + other.starts[1:]),
-        )
 
     @property
     def height(self) -> int:
@@ -130,8 +120,9 @@ class SparseTable:
 
     def where(self, kept: np.ndarray) -> Self:
         """The same shape, with only the forecasts where the mask `kept` is true."""
-        starts = np.append(0, kept.cumsum())[self.starts]
-        return replace(self, values=self.values[kept], columns=self.columns[kept], starts=starts)
+        at = np.flatnonzero(kept)
+        starts = np.searchsorted(at, self.starts)
+        return replace(self, values=self.values.take(at), columns=self.columns.take(at), starts=starts)
 
     def columns_at(self, chosen: np.ndarray) -> Self:
         """The columns at these positions."""
@@ -142,13 +133,13 @@ class SparseTable:
         part = self.only(position >= 0)
         return replace(part, columns=position.take(part.columns), width=len(chosen), names=None)
 
-    def merged(self, labels: np.ndarray, shares: np.ndarray) -> Self:
-        """One column for each label: the mean, weighted by `shares`, of its members who answered."""
+    def merged(self, labels: np.ndarray) -> Self:
+        """One column for each label: the mean of its members who answered."""
         width = int(labels.max()) + 1
         if width == self.width:
             return replace(self, columns=labels.take(self.columns))
-        members = csr_array((shares, labels, np.arange(self.width + 1)), shape=(self.width, width))
-        # The imaginary part sums the shares, and keeps a sum of exactly zero from being dropped as a gap.
+        members = csr_array((np.ones(self.width), labels, np.arange(self.width + 1)), (self.width, width))
+        # The imaginary part counts them, and keeps a sum of exactly zero from being dropped as a gap.
         sums = self.matrix(self.values + 1j) @ members
         return type(self)(
             sums.data.real / sums.data.imag, sums.indices.astype(int), sums.indptr.astype(int), width
@@ -161,11 +152,6 @@ class SparseTable:
         dense = np.zeros(self.height * self.width)
         dense[self._cells] = values
         return dense.reshape(self.height, self.width)
-
-    @cached_property
-    def filled(self) -> csr_array | np.ndarray:
-        """`present`, in that form."""
-        return self.for_products(self.present.data)
 
     @cached_property
     def _cells(self) -> np.ndarray:

@@ -1,6 +1,4 @@
-"""Check what `CrowdPool.fit` is given, and put it together as a history."""
-
-from typing import Any
+"""Check what `CrowdPool.fit` is given, and put it together as a record."""
 
 import numpy as np
 import pandas as pd
@@ -8,33 +6,30 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from crowdworth.pools.base import event_labels
-from crowdworth.pools.crowd.history import OPEN, History
+from crowdworth.pools.crowd.options import Options
+from crowdworth.pools.crowd.record import Record
 from crowdworth.pools.events import event_numbers
 from crowdworth.pools.sparse import SparseTable
 
 
-def as_history(
+def as_record(
     table: SparseTable,
+    options: Options,
     outcomes: np.ndarray,
-    events: ArrayLike | None = None,
-    times: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-    unresolved: SparseTable | None = None,
-) -> History:
-    """The resolved questions, and then the open ones."""
-    events, count = event_labels(events), len(outcomes)
+    events: ArrayLike | None,
+    times: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+) -> Record:
+    """A row for each of `table`'s. Each question takes its event, weight and time from its first row."""
+    count, labels = len(outcomes), event_labels(events)
     when = np.zeros(count) if times is None else _seconds(times)
-    weights = np.ones(count) if sample_weight is None else _relative(sample_weight)
-    check_consistent_length(table.answered, outcomes, events, when, weights)
-    if unresolved is not None:
-        table = table.above(unresolved.columns_at(np.arange(table.width)))
-    rows = np.arange(table.height)
-
-    def then(values: np.ndarray, for_open: Any) -> np.ndarray:
-        return np.append(values, np.broadcast_to(for_open, table.height - count))
-
-    numbers = then(event_numbers(events, count), rows[count:])
-    return History(table, then(outcomes, OPEN), numbers, then(weights, 1.0), then(when, np.inf), rows)
+    weights = np.ones(count) if sample_weight is None else _checked(sample_weight)
+    check_consistent_length(table.answered, options.question, outcomes, labels, when, weights)
+    if (options.totals(outcomes)[~options.single] != 1).any():
+        raise ValueError("y must be 1 on exactly one of the options of each question.")
+    first, question = np.unique(options.question, return_index=True)[1], options.question
+    by_question = event_numbers(labels, count)[first], _relative(weights[first]), when[first]
+    return Record(table, options, outcomes, *(values[question] for values in by_question))
 
 
 def _seconds(times: ArrayLike) -> np.ndarray:
@@ -53,11 +48,16 @@ def _seconds(times: ArrayLike) -> np.ndarray:
     )
 
 
-def _relative(sample_weight: ArrayLike) -> np.ndarray:
-    """Scaled to add up to Kish's effective number, so that large weights cannot pass for a long record."""
+def _checked(sample_weight: ArrayLike) -> np.ndarray:
     weights = column_or_1d(np.asarray(sample_weight, dtype=float))
     if not np.isfinite(weights).all() or (weights < 0).any():
         raise ValueError("sample_weight must be finite, and never negative.")
     if len(weights) and not weights.any():
         raise ValueError("sample_weight must contain at least one non-zero weight.")
+    return weights
+
+
+def _relative(weights: np.ndarray) -> np.ndarray:
+    """Scaled to add up to Kish's effective number, so that large weights cannot pass for a long record."""
+    weights = weights / (weights.max(initial=0) or 1)
     return weights * weights.sum() / (weights @ weights or 1)

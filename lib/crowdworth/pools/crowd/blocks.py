@@ -8,17 +8,20 @@ import warnings
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from crowdworth.pools.crowd.history import DOZEN
+from crowdworth.pools.crowd.priors import FEWEST_TO_MEASURE
 from crowdworth.pools.sparse import SparseTable
 
-MOST_ALONE, _BLOCKS = 1_000, 64
+_MOST_ALONE, _BLOCKS = 1_000, 64
 
 
 def find_blocks(table: SparseTable, errors: np.ndarray) -> np.ndarray:
     """A block for each voice. The active stand alone, and so does everyone if few others are left."""
     answers, questions = table.answers, max(table.height, 1)
-    blocks, meets_others = np.arange(table.width), answers**2 / questions >= min(DOZEN, questions / 4)
-    alone = meets_others & np.isin(blocks, table.most_active(MOST_ALONE))
+    blocks, meets_others = (
+        np.arange(table.width),
+        answers**2 / questions >= min(FEWEST_TO_MEASURE, questions / 4),
+    )
+    alone = meets_others & np.isin(blocks, table.most_active(_MOST_ALONE))
     if np.count_nonzero(~alone) > _BLOCKS:
         from sklearn.cluster import KMeans
 

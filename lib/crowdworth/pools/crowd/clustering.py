@@ -1,6 +1,6 @@
-"""Find the tree of sources in the errors' correlations: cluster, then keep the sources that pay their way."""
+"""Find the tree in the errors' correlations: cluster, then keep the sources with a good Bayes factor."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import lgamma, log
 
 import numpy as np
@@ -8,15 +8,13 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 from scipy.special import expit, softmax
 
-from crowdworth.pools.crowd.copies import COPY_CORRELATION
-from crowdworth.pools.crowd.history import DOZEN
 from crowdworth.pools.crowd.pairwise import Pairs
+from crowdworth.pools.crowd.priors import COPY_CORRELATION, FEWEST_ANSWERS, FEWEST_TO_MEASURE, NO_SHARED_LAYER
 from crowdworth.pools.crowd.tree import Tree
 
-# A source this many nats short of its price is dropped; nearer than that, it is kept in part.
+# A source with a log Bayes factor this far below zero is dropped. Above that, it is kept in part.
 _LEEWAY = 3.0
-# The prior on the layer that everyone shares: none at all, or else any share alike.
-_NO_SHARED_LAYER = 0.8
+# The layer that everyone shares is none at all, or else any share alike.
 _ROOT_SHARES = np.append(0, np.linspace(0.005, 0.995, 199))
 
 
@@ -49,7 +47,7 @@ class _Source:
         others = (branches - 1) * present / branches
         return shared * present / fill**2 / (1 + others), others, variance / branches
 
-    def surplus(self, parent: "_Source", crowd: int) -> float:
+    def log_bayes_factor(self, parent: "_Source", crowd: int) -> float:
         """Its log likelihood ratio against having its parent's level, less the cost of naming it."""
         above, (questions, others, variance) = parent.level, self.as_answered()
         excess = min(max(self.level - above, 0) / max(variance - above, 1e-9), 0.99)
@@ -63,7 +61,7 @@ class _Source:
         return evidence - naming if excess > 0 else -np.inf
 
     def absorb_weak_children(self, crowd: int) -> None:
-        while weak := {child for child in self.children if child.surplus(self, crowd) < -_LEEWAY}:
+        while weak := {child for child in self.children if child.log_bayes_factor(self, crowd) < -_LEEWAY}:
             before, self.children = self.children, []
             for child in before:
                 if child in weak:
@@ -73,7 +71,7 @@ class _Source:
                     self.members += child.members
                 self.children += child.children if child in weak else [child]
 
-    def level_as_root(self, layered: bool) -> float:
+    def level_as_root(self) -> float:
         """The posterior mean of its level, from the likelihood of equally correlated branches."""
         share, (questions, others, variance) = _ROOT_SHARES, self.as_answered()
         seen = np.clip(self.total / max(self.questions, 1e-9) / variance, -1 / max(others, 1), 1)
@@ -82,19 +80,28 @@ class _Source:
             others * (np.log(apart) + (1 - seen) / apart) + np.log(together) + (1 + others * seen) / together
         )
         # Independence is the boldest claim, so a very short record does not get the benefit of the doubt.
-        independent = (0.01 if layered else _NO_SHARED_LAYER) / (1 + (DOZEN / (questions + 1)) ** 2)
+        independent = NO_SHARED_LAYER / (1 + (FEWEST_TO_MEASURE / (questions + 1)) ** 2)
         prior = np.append(independent, np.full(len(share) - 1, (1 - independent) / (len(share) - 1)))
         posterior = softmax(np.log(prior) - cost * questions / 2)
         return min(posterior @ share * variance, COPY_CORRELATION)
 
 
 def fit_tree(pairs: Pairs) -> Tree:
+    """Voices with next to no record have no part in it, and hang from the root."""
+    measured = np.flatnonzero(pairs.answers > FEWEST_ANSWERS)
+    tree = _grown(pairs.among(measured))
+    source = np.full(len(pairs.answers), len(tree.parent))
+    source[measured] = tree.source
+    return replace(tree, source=source)
+
+
+def _grown(pairs: Pairs) -> Tree:
     crowd = len(pairs.blocks)
     if crowd < 2:
         return Tree(np.zeros(0, int), np.zeros(1), np.zeros(crowd, int))
     sources = _leaves(pairs)
     if len(sources) == 1:
-        return _as_tree(sources[0], pairs.layered)
+        return _as_tree(sources[0])
     measured, questions = (squareform(matrix, checks=False) for matrix in (pairs.correlations, pairs.shared))
     # Two questions at the typical correlation steady each pair. Rounding lets ties always break one way.
     steadied = pairs.typical + (measured - pairs.typical) * questions / (questions + 2)
@@ -120,7 +127,7 @@ def fit_tree(pairs: Pairs) -> Tree:
         source.absorb_weak_children(crowd)
         sources.append(source)
         spans.append(slice(spans[left].start, spans[right].stop))
-    return _as_tree(sources[-1], pairs.layered)
+    return _as_tree(sources[-1])
 
 
 def _leaves(pairs: Pairs) -> list[_Source]:
@@ -135,13 +142,13 @@ def _leaves(pairs: Pairs) -> list[_Source]:
     return leaves
 
 
-def _as_tree(root: _Source, layered: bool) -> Tree:
-    top_down, parents, levels = [root], [], [root.level_as_root(layered)]
+def _as_tree(root: _Source) -> Tree:
+    top_down, parents, levels = [root], [], [root.level_as_root()]
     lowest = np.empty(root.size, int)
     for at, source in enumerate(top_down):
         lowest[source.members] = at
         for child in source.children:
-            belief = expit(child.surplus(source, root.size))
+            belief = expit(child.log_bayes_factor(source, root.size))
             top_down.append(child)
             parents.append(at)
             levels.append(levels[at] + belief * max(child.level - levels[at], 0))

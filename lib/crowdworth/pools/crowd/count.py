@@ -6,11 +6,14 @@ from typing import Self
 import numpy as np
 
 from crowdworth.pools.crowd.clustering import fit_tree
-from crowdworth.pools.crowd.history import DOZEN
 from crowdworth.pools.crowd.pairwise import Pairs
-from crowdworth.pools.crowd.residuals import LEAST_SKILL, Residuals
+from crowdworth.pools.crowd.priors import FEWEST_ANSWERS, FEWEST_TO_MEASURE, LEAST_SKILL
+from crowdworth.pools.crowd.record import Residuals
 from crowdworth.pools.crowd.tree import Tree
 from crowdworth.pools.sparse import SparseTable
+
+# A gap with more noise than this has not seen both outcomes.
+_UNMEASURED = 1e4
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,7 @@ class Count:
     def counts(self, table: SparseTable) -> np.ndarray:
         """1'R⁻¹1 over each question's informed voices. Any answer at all counts as at least one."""
         among = table.columns_at(self.informed)
-        return np.maximum(
-            self.tree.weigh_rows(among, np.ones(among.width), among.present.data), table.answered > 0
-        )
+        return np.maximum(among.sums(self.tree.solve_rows(among, among.present.data)[0]), table.answered > 0)
 
     @property
     def total(self) -> float:
@@ -46,8 +47,8 @@ class Count:
 
 
 def uninformed(residuals: Residuals, pairs: Pairs, everyone: Tree) -> np.ndarray:
-    """Whether each voice has no record, or one that shows no skill and no tie to anyone who has some."""
-    unheard = ~residuals.answers.any(axis=1) & (pairs.answers < DOZEN)
+    """Whether each voice has next to no record, or shows no skill and no tie to anyone who has some."""
+    unheard = (residuals.answers <= FEWEST_ANSWERS) & (pairs.answers < FEWEST_TO_MEASURE)
     guessing, groups = _without_skill(residuals, everyone), everyone.groups()
     # Someone who shares a skilled voice's errors helps to cancel them.
     return unheard | (guessing & ~np.isin(groups, groups[~guessing & ~unheard]))
@@ -55,19 +56,19 @@ def uninformed(residuals: Residuals, pairs: Pairs, everyone: Tree) -> np.ndarray
 
 def _without_skill(residuals: Residuals, tree: Tree) -> np.ndarray:
     skill, noise = residuals.skills, residuals.gap_noise
-    heard = residuals.answers.min(axis=1) > 0
+    heard = noise < _UNMEASURED
     if not heard.any():
         return heard
     # Together, a crowd shows its lack of skill long before any member does.
-    say = heard / noise / np.sum(heard / noise)
-    mean, scaled = say @ skill, say * np.sqrt(noise) * heard
+    weights = heard / noise / np.sum(heard / noise)
+    mean, scaled = weights @ skill, weights * np.sqrt(noise) * heard
     error = np.sqrt(scaled @ tree.multiply(tree.shared, tree.own, scaled))
     someone = np.abs(skill / np.sqrt(noise)).max() > np.sqrt(2 * np.log(100 * heard.sum()))
     if not someone and abs(mean) < 3 * error and mean < LEAST_SKILL - 2 * error:
-        return residuals.answers.max(axis=1) > 0
+        return residuals.answers > 0
     evident = (skill.clip(min=0) ** 2 - noise).clip(min=0)
-    say = evident / (noise + LEAST_SKILL**2)
-    typical = max(say @ np.sqrt(evident) / max(say.sum(), 1e-9), LEAST_SKILL)
+    weights = evident / (noise + LEAST_SKILL**2)
+    typical = max(weights @ np.sqrt(evident) / max(weights.sum(), 1e-9), LEAST_SKILL)
     variance = noise + (typical / 3) ** 2
     as_informed = (skill - typical) ** 2 / variance + np.log(variance)
     as_guessing = skill**2 / noise + np.log(noise)

@@ -1,25 +1,27 @@
-"""`CrowdPool`'s fitted state, and what it makes of new forecasts."""
+"""`CrowdPool`'s method, in order: voices, change, errors and calibration; and its predictions."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import ndtri
 
-from crowdworth.pools.crowd.blend import Blend, earned_share, fixed_rule, mixed
-from crowdworth.pools.crowd.copies import Voices
-from crowdworth.pools.crowd.count import Count
-from crowdworth.pools.crowd.evidence import WILD
-from crowdworth.pools.crowd.history import DOZEN, SAMPLE_FORECASTS
-from crowdworth.pools.crowd.newcomers import NEWCOMER_SAY
-from crowdworth.pools.crowd.profile import LEAST_CHANCE, Profile
-from crowdworth.pools.crowd.readings import Readings
-from crowdworth.pools.crowd.scale import as_log_odds, beyond_the_clip
-from crowdworth.pools.crowd.shrinkage import AS_IDEAL
-from crowdworth.pools.crowd.softmax import Softmax
-from crowdworth.pools.crowd.stack import stack_slopes
-from crowdworth.pools.crowd.traits import Change
-from crowdworth.pools.crowd.uncertainty import margins
+from crowdworth.pools.crowd import priors
+from crowdworth.pools.crowd.calibration import Calibration
+from crowdworth.pools.crowd.change import Change, compare, has_changed, remembered
+from crowdworth.pools.crowd.clustering import fit_tree
+from crowdworth.pools.crowd.count import Count, uninformed
+from crowdworth.pools.crowd.errors import Errors, model_log_odds
+from crowdworth.pools.crowd.fallback import skill_weights
+from crowdworth.pools.crowd.features import Design, recurring_names, share_of_correction
+from crowdworth.pools.crowd.options import Options, Pair, mixed
+from crowdworth.pools.crowd.pairwise import Pairs
+from crowdworth.pools.crowd.profile import Profile
+from crowdworth.pools.crowd.record import Record
+from crowdworth.pools.crowd.voices import Voices, certain_share, find_voices, weighted_forecasts
 from crowdworth.pools.sparse import SparseTable
+
+LEVEL = 0.9
 
 
 class Guarded(NamedTuple):
@@ -30,7 +32,7 @@ class Guarded(NamedTuple):
     log_odds : ndarray of shape (n_questions,)
         The pooled forecasts.
     withheld : float
-        From 0 to 1: how far the learned corrections gave way to the fixed rule.
+        From 0 to 1: the weight that went to the fallback, because these questions differ from the record.
     changes : list
         Why, in the form of `CrowdPool.changes_`.
     """
@@ -42,115 +44,126 @@ class Guarded(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    zeros: np.ndarray | None  # what each forecaster means by 0; None if they give log odds
     voices: Voices
-    readings: Readings
-    count: Count
-    blend: Blend
-    profile: Profile | None
+    newcomers: np.ndarray  # whether each voice has no record
+    pair: Pair  # the two options that voices can lean between
     changes: list[Change]
+    profile: Profile | None
+    errors: Errors
+    count: Count
+    usual_count: float  # the mean effective count of the record's questions
+    names: list[str]  # the options that have a level
+    calibration: Calibration
+    voice_weights: np.ndarray  # in the fallback
+    fallback_weight: float  # for want of history
     questions: int
     sample_size: float
-    measured: float  # the number of questions behind the correlations
-    softmax: Softmax | None = None  # fitted by the table functions, to questions with options
 
-    def heard(self, said: SparseTable) -> SparseTable:
-        """The voices' log odds."""
-        return self.voices.heard(as_log_odds(said, self.zeros))
+    @classmethod
+    def fit(cls, said: Record, asked: Record, pair: Pair, log_odds: bool) -> Self:
+        """From resolved questions and open ones, both as the forecasters gave them."""
+        said = said.weighted(1).with_repeats_joined(log_odds)
+        voices, whole, current, pairs = find_voices(said, asked, log_odds)
+        kept, profile, changes = remembered(whole, current)
+        changed = has_changed(changes, voices.count)
+        discounted = whole.with_events_discounted()
+        record = discounted if kept is whole else kept.with_events_discounted()
+        if kept is not whole:
+            pairs = Pairs.of(record, current)
 
-    def log_odds(self, said: SparseTable) -> np.ndarray:
-        """A question that nobody answered gets the base rate."""
-        return np.hstack([self._pooled(part) for _, part in said.in_parts(2 * SAMPLE_FORECASTS)])
+        tree = fit_tree(pairs)
+        count = Count.fit(pairs, tree, uninformed(record.residuals, pairs, tree))
+        certain = 0 if log_odds else certain_share(*weighted_forecasts(said, asked, voices.labels))
+        if record.size:
+            errors = Errors.fit(record, pairs, tree, changed)
+            evidence = errors.evidence(record.table, record.options)
+            # Correlations take recent questions, and skills take both outcomes.
+            questions = np.sqrt(record.size * discounted.sample_size)
+            model_prior = model_log_odds(evidence, record, certain)
+        else:
+            errors = Errors.assumed(current, pairs, tree)
+            evidence = errors.evidence(record.table, record.options)
+            shown = errors.evidence(current.table, current.options)
+            model_prior, questions = model_log_odds(shown, current, certain), current.size
 
-    def _pooled(self, said: SparseTable) -> np.ndarray:
-        table = self.heard(said)
-        pooled = self.blend.log_odds(table, self._read(self.readings, said, table), self.count.counts(table))
-        return np.where(
-            table.answered > 0, pooled, self.readings.evidence.base_rate if self.sample_size else 0
+        counts = count.counts(record.table)
+        usual_count = max(record.weights @ counts / max(record.weights.sum(), 1e-9), 1.0)
+        voice_weights = skill_weights(discounted, changed)
+        names = recurring_names(record.options)
+        share = share_of_correction(counts, usual_count)
+        design = Design(record.table, record.options, evidence.left_out(record), share, voice_weights, names)
+        # A handful of outcomes may only show which kind of question resolves first.
+        doubt = 1 / (1 + (record.sample_size / priors.HALF_TRUSTED_RECORD) ** 2)
+        trusted = replace(record, weights=(1 - doubt) * record.weights)
+        return cls(
+            voices=voices,
+            newcomers=whole.table.answers == 0,
+            pair=pair,
+            changes=changes,
+            profile=profile,
+            errors=errors,
+            count=count,
+            usual_count=usual_count,
+            names=names,
+            calibration=Calibration.fit(design, trusted, model_prior, questions),
+            voice_weights=voice_weights,
+            fallback_weight=doubt * priors.FALLBACK_WITHOUT_HISTORY,
+            questions=len(np.unique(whole.options.question)),
+            sample_size=record.sample_size,
         )
 
-    def guarded(self, said: SparseTable) -> Guarded:
-        """The same, but as far as these questions seem unlike the record, by the fixed rule."""
-        table = self.heard(said)
-        pooled = self._hedged(self.log_odds(said), said, table)
-        if self.profile is None:
-            return Guarded(pooled, 0.0, [])
-        known, record = table.columns_at(np.arange(self.voices.count)), self.readings.record.copy()
-        suspects, suspicion = self.profile.suspects(known, record, LEAST_CHANCE)
-        shift, chance = self.profile.shift(known)
-        changes, withheld = (
-            suspects if suspicion >= min(chance, AS_IDEAL) else [shift],
-            max(chance, suspicion),
-        )
-        if withheld < LEAST_CHANCE or not self.sample_size:
-            return Guarded(pooled, 0.0, [])
-        for change in suspects:
-            record[change.voice] = NEWCOMER_SAY * np.median(self.readings.record)
-        cautious = fixed_rule(self._read(replace(self.readings, record=record), said, table))
-        return Guarded(mixed(pooled, cautious, withheld), withheld, changes)
+    def pooled(self, said: SparseTable, options: Options, withheld: float | None) -> Guarded:
+        """`withheld` is decided by comparing these questions with the record, unless it is given."""
+        design, _ = self._design(said, options)
+        fallback, changes = design.fallback, list[Change]()
+        if withheld is None and self.profile:
+            slopes = np.abs(np.bincount(self.voices.labels, self.weights()))
+            influence = slopes / max(slopes.sum(), 1e-9)
+            model_weight = min(self.calibration.model_weight, 1)
+            current = Record.open(design.table, options)
+            gap = float(np.median(self.errors.skill.mean * self.errors.spread))
+            withheld, by_voice, changes = compare(self.profile, current, model_weight, influence, gap)
+            # A voice that is unlike its own record loses what that record earned it.
+            typical = np.median(self.voice_weights)
+            fallback = design.mean(self.voice_weights + withheld * by_voice * (typical - self.voice_weights))
+        learned, fallback = map(options.log_odds, (self.calibration.scores(design), fallback))
+        return Guarded(mixed(learned, fallback, self._on_fallback(withheld or 0)), withheld or 0.0, changes)
 
-    def withholding(self, share: float) -> "Model":
-        """With that much more of every probability given to the fixed rule."""
-        return replace(self, blend=replace(self.blend, doubt=1 - (1 - self.blend.doubt) * (1 - share)))
+    def margins(self, said: SparseTable, options: Options, withheld: float) -> np.ndarray:
+        """From the variance of the mixture: the posterior, and the fallback with the prior's uncertainty."""
+        design, evidence_variance = self._design(said, options)
+        learned, fallback = map(options.log_odds, (self.calibration.scores(design), design.fallback))
+        weight = self._on_fallback(withheld)
+        variance = (1 - weight) * self.calibration.variances(design, evidence_variance)
+        variance += weight * (priors.LEVEL_SCALE * np.median(priors.SHARED_WIDTHS)) ** 2 * (1 + fallback**2)
+        variance += weight * (1 - weight) * (learned - fallback) ** 2
+        return np.tile(ndtri((1 + LEVEL) / 2) * np.sqrt(variance), (2, 1))
 
-    def margins(self, said: SparseTable, withheld: float) -> np.ndarray:
-        """As `CrowdPool.margins`."""
-        table = self.heard(said)
-        readings, counts = self._read(self.readings, said, table), self.count.counts(table)
-        pooled = self.withholding(withheld).blend.log_odds(table, readings, counts)
-        new = 1 - self.readings.known(table).answered / table.answered.clip(min=1)
-        evidence, record = self.readings.evidence, self.sample_size * (1 - withheld)
-        # Under heavy tails, how bold to be turns on how easy the question is, which no record can settle.
-        unknown = new + np.clip(self.blend.coefficients["evidence"], 0, 1) / (
-            2 * (evidence.freedom or np.inf)
-        )
-        return margins(
-            table, pooled - evidence.base_rate, readings["evidence"] - pooled, counts, unknown, record
-        )
-
-    def _hedged(self, pooled: np.ndarray, said: SparseTable, table: SparseTable) -> np.ndarray:
-        """Among people who give probabilities, a 0 or a 1 is seldom taken at its word."""
-        certain = (said.values == 0) | (said.values == 1)
-        if self.zeros is None or not certain.any():
-            return pooled
-        certainties = said.sums(certain.astype(float))
-        # A lone one that is only half as wild as a slip is as likely to be one as to be meant.
-        unusual = self.readings.evidence.without_slips(table, WILD / 2).answered < table.answered
-        if len(rows := np.flatnonzero(unusual & (certainties == 1))):
-            cautious = fixed_rule(self._read(self.readings, said.rows(rows), table.rows(rows)))
-            pooled[rows] = mixed(pooled[rows], cautious, 0.5)
-        # If nobody says anything else, an average would pass it on. The evidence knows its worth.
-        alone = (certainties == said.answered) & (
-            earned_share(self.count.counts(table), self.blend.count) < 0.5
-        )
-        if self.sample_size >= DOZEN and self.zeros.max() < 0.1 and len(rows := np.flatnonzero(alone)):
-            worth = self.readings.of(table.rows(rows))["evidence"]
-            pooled[rows] = np.where(np.abs(worth) < np.abs(pooled[rows]), worth, pooled[rows])
-        return pooled
-
-    def says(self, said: SparseTable) -> tuple[np.ndarray, np.ndarray]:
-        """For each forecast, its independence of the others on its question, and its weight among them."""
-        labels, tree = self.voices.labels, self.readings.evidence.tree
-        voices, question = self.heard(said), said.spread(np.arange(said.height))
-        cells = question * voices.width + labels.take(said.columns)
-        by_cell = voices.spread(np.arange(said.height)) * voices.width + voices.columns
-        # Copies who answered split their voice's share.
+    def independence(self, said: SparseTable) -> np.ndarray:
+        """R⁻¹·1 for each forecast, in a table of the known forecasters. Copies split their voice's part."""
+        table = said.merged(self.voices.labels)
+        (solved,) = self.errors.tree.solve_rows(table, table.present.data)
+        cells = said.spread(np.arange(said.height) * table.width) + self.voices.labels[said.columns]
         _, place, copies = np.unique(cells, return_inverse=True, return_counts=True)
-        independence = (tree.solve_rows(voices, np.ones(len(by_cell)))[np.argsort(by_cell)] / copies)[place]
-        worth = np.bincount(labels, self.weights()) / tree.independence()
-        return independence, independence * worth[labels].take(said.columns)
+        in_order = np.argsort(table.spread(np.arange(said.height) * table.width) + table.columns)
+        return (solved[in_order] / copies)[place]
 
     def weights(self) -> np.ndarray:
-        """Each forecaster's part of their voice's weight."""
-        blend, labels, shares = self.blend, self.voices.labels, self.voices.shares
-        by_reading = self.readings.weights()
-        learned = stack_slopes(blend.stack) + sum(
-            blend.coefficients[name] * by_reading[name] for name in by_reading
-        )
-        fixed = fixed_rule(by_reading | {"tail": np.zeros(len(learned))})
-        return ((learned + blend.doubt * (fixed - learned)) / np.bincount(labels, shares))[labels] * shares
+        """How the pooled log odds move with each forecaster's, when all answer near 50%."""
+        blend, fallback = self.calibration.blend(), self.voice_weights / self.voice_weights.sum()
+        learned = blend["evidence"] * self.errors.weights() + blend["record"] * fallback
+        learned += (blend["geometric"] + blend["mean"] + blend["median"]) / self.voices.count
+        learned += self.calibration.personal_slopes()
+        slopes = learned + self.fallback_weight * (fallback - learned)
+        return (slopes / np.bincount(self.voices.labels))[self.voices.labels]
 
-    def _read(self, readings: Readings, said: SparseTable, table: SparseTable) -> dict[str, np.ndarray]:
-        return readings.of(table) | {
-            "tail": np.zeros(said.height) if self.zeros is None else beyond_the_clip(said)
-        }
+    def _on_fallback(self, withheld: float) -> float:
+        return 1 - (1 - self.fallback_weight) * (1 - withheld)
+
+    def _design(self, said: SparseTable, options: Options) -> tuple[Design, np.ndarray]:
+        """Also the variance of its evidence."""
+        table = self.voices.scores(said, options)
+        evidence = self.errors.evidence(table, options)
+        share = share_of_correction(self.count.counts(table), self.usual_count)
+        design = Design(table, options, evidence.score, share, self.voice_weights, self.names)
+        return design, evidence.variance

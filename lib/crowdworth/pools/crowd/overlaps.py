@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import eigh
 
-from crowdworth.pools.crowd.copies import COPY_CORRELATION
-from crowdworth.pools.crowd.history import History
 from crowdworth.pools.crowd.pairwise import Pairs
+from crowdworth.pools.crowd.priors import COPY_CORRELATION
+from crowdworth.pools.crowd.record import Record
 from crowdworth.pools.crowd.tree import Tree
 from crowdworth.pools.sparse import SparseTable
 
@@ -21,33 +21,30 @@ class Overlaps:
     """A whole correlation matrix, in the place of a tree."""
 
     matrix: np.ndarray
+    free_share = 1.0
 
-    def solve_rows(self, table: SparseTable, values: np.ndarray) -> np.ndarray:
+    def solve_rows(self, table: SparseTable, *vectors: np.ndarray) -> np.ndarray:
         """As `Tree.solve_rows`."""
-        known = replace(table, values=values).dense()
-        solved, _ = _over_present(self.matrix, known)
-        return solved[table.spread(np.arange(table.height)), table.columns]
-
-    def weigh_rows(self, table: SparseTable, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """As `Tree.weigh_rows`."""
-        return table.sums(values * self.solve_rows(table, weights.take(table.columns)))
+        at = table.spread(np.arange(table.height)), table.columns
+        return np.array(
+            [_over_present(self.matrix, replace(table, values=v).dense())[0][at] for v in vectors]
+        )
 
 
-def with_overlaps(tree: Tree, measured: Pairs, history: History) -> Tree | Overlaps:
+def with_overlaps(tree: Tree, measured: Pairs, record: Record) -> Tree | Overlaps:
     """The tree if it fits the errors, and otherwise a matrix between it and their measured correlations."""
     if len(tree.source) > min(_MOST_VOICES, len(measured.sizes)):
         return tree
-    history = history.sampled()
-    if (history.table.answered < len(tree.source)).any() and _fits_pair_by_pair(tree, measured):
+    if (record.table.answered < len(tree.source)).any() and _fits_pair_by_pair(tree, measured):
         return tree
-    answers = history.residuals.answers.sum(axis=1)
+    answers = record.residuals.answers
     heard, voices = np.flatnonzero(answers), np.count_nonzero(answers)
     # Gaps thin a pair's questions twice over.
-    questions = np.mean(answers[heard]) ** 2 / history.weights.sum() - 2 if voices > 2 else 0
+    questions = np.mean(answers[heard]) ** 2 / record.row_weights.sum() - 2 if voices > 2 else 0
     if questions <= voices:
         return tree
     at, matrix, ratio = np.ix_(heard, heard), tree.matrix(), voices / questions
-    values, vectors = eigh(_measured(history, heard, matrix[at]), matrix[at])
+    values, vectors = eigh(_measured(record, heard, matrix[at]), matrix[at])
     values, pairs = values.clip(min=1e-9), voices * (voices - 1) / 2
     # Bartlett's statistic: chi-squared on `pairs` degrees of freedom, if the tree is right.
     misfit = (questions - (2 * voices + 5) / 6) * np.sum(values - np.log(values) - 1)
@@ -79,17 +76,18 @@ def _shrunk(values: np.ndarray, ratio: float, real: float) -> np.ndarray:
     return np.where(outside, spikes, values**real).clip(min=1 - COPY_CORRELATION)
 
 
-def _measured(history: History, heard: np.ndarray, start: np.ndarray) -> np.ndarray:
+def _measured(record: Record, heard: np.ndarray, start: np.ndarray) -> np.ndarray:
     """The errors' correlations. Gaps get three steps of expectation and maximisation from `start`."""
-    errors = replace(history.table, values=history.residuals.errors).columns_at(heard).dense()
-    weights, present, matrix = history.weights / history.weights.sum(), ~np.isnan(errors), start
+    errors = replace(record.table, values=record.residuals.errors).columns_at(heard).dense()
+    weights, present, matrix = record.row_weights / record.row_weights.sum(), ~np.isnan(errors), start
     if present.all():
         return _unit_diagonal(errors.T * weights @ errors + 1e-9 * start)
     for _ in range(3):
         solved, inverses = _over_present(matrix, errors, weights)
         score = solved.T * weights @ solved - inverses
-        matrix = matrix + matrix @ score @ matrix
-    return _unit_diagonal(matrix + 1e-9 * start)
+        # Voices that never err leave it singular, so a trace of the start is kept.
+        matrix = matrix + matrix @ score @ matrix + 1e-6 * start
+    return _unit_diagonal(matrix)
 
 
 def _over_present(

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from crowdworth.pools.crowd.blocks import find_blocks
-from crowdworth.pools.crowd.history import DOZEN, OPEN, SAMPLE_FORECASTS, History
+from crowdworth.pools.crowd.priors import LEAST_SKILL, OPEN_QUESTIONS_UNTIL
+from crowdworth.pools.crowd.record import Record
 from crowdworth.pools.sparse import SparseTable, cross
 
 _TINY = 1e-9
-# With this many resolved questions, the open ones have nothing to add.
-_PLENTY = 200
+_FORECASTS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -24,32 +24,31 @@ class Pairs:
     correlations: np.ndarray
     shared: np.ndarray  # degrees of freedom behind each correlation; on the diagonal, twice over
     telling: np.ndarray  # how many typical errors of the row's block fall on those questions
-    layered: bool = False  # whether a record from before a change showed a layer that everyone shares
 
     @classmethod
-    def of(cls, history: History, blocks: np.ndarray | None = None, since: float = -np.inf) -> Self:
-        """From the questions resolved `since` then, and while those are few from the open ones too."""
-        whole, history = history, history.since(since)
-        say = 1 - history.by_outcome.sum() / _PLENTY
-        history = history if say > 0 else history.resolved
-        errors = history.residuals.errors
-        blocks = find_blocks(history.table, errors) if blocks is None else blocks
-        if not len(history.open.outcomes):
-            return cls._measured(history, errors, blocks)
-        is_open = history.table.spread(history.outcomes == OPEN)
-        known = cls._measured(history.resolved, errors[~is_open], blocks)
-        total = cls._measured(history.open, errors[is_open], blocks)
-        return known._joined(total._without_signal(_signal_shares(whole), known), say)
+    def of(cls, record: Record, current: Record, blocks: np.ndarray | None = None) -> Self:
+        """From the resolved questions, and while those are few from the open ones too."""
+        if blocks is None:
+            main = record if record.size >= min(current.size, OPEN_QUESTIONS_UNTIL) else current
+            blocks = find_blocks(main.table, main.residuals.errors)
+        known = cls._measured(record, blocks)
+        weight = 1 - record.size / OPEN_QUESTIONS_UNTIL
+        if weight <= 0 or not current.size:
+            return known
+        # A guess at the skills, which the measured ones replace as outcomes come.
+        guess, residuals = calibrated_skills(current), record.residuals
+        skills = guess + (residuals.skills - guess) / (1 + residuals.gap_noise / LEAST_SKILL**2)
+        return known._joined(cls._measured(current, blocks)._without_signal(skills.clip(min=0)), weight)
 
     @classmethod
-    def _measured(cls, history: History, errors: np.ndarray, blocks: np.ndarray) -> Self:
-        table, sizes = replace(history.table, values=errors), np.bincount(blocks)
-        parts = table.in_parts(max(SAMPLE_FORECASTS, len(sizes) ** 2))
-        totals = (_totals(part, history.weights[rows], blocks) for rows, part in parts)
+    def _measured(cls, record: Record, blocks: np.ndarray) -> Self:
+        table, sizes = replace(record.table, values=record.residuals.errors), np.bincount(blocks)
+        parts = table.in_parts(max(_FORECASTS_AT_ONCE, len(sizes) ** 2))
+        totals = (_totals(part, record.row_weights[rows], blocks) for rows, part in parts)
         products, squares, shared, own, fourth = reduce(
             lambda left, right: list(map(add, left, right)), totals
         )
-        answers = table.present.T @ history.weights
+        answers = record.residuals.answers
         # Nobody is paired with themself.
         for matrix, itself in ((products, own), (squares, own), (shared, np.bincount(blocks, answers))):
             np.fill_diagonal(matrix, (matrix.diagonal() - itself) * (sizes > 1))
@@ -73,30 +72,26 @@ class Pairs:
         at, left = np.ix_(kept, kept), np.bincount(blocks) / self.sizes[kept]
         shared = self.shared[at] * np.outer(left, left)
         measured = self.answers[voices], self.correlations[at], shared, self.telling[at]
-        return type(self)(blocks, *measured, self.layered)
+        return type(self)(blocks, *measured)
 
-    def _without_signal(self, shares: np.ndarray, known: "Pairs") -> "Pairs":
-        """Forecasts also agree by being right. `shares` is that part of each voice's variance."""
-        shares = np.bincount(self.blocks, shares) / self.sizes
+    def _without_signal(self, skills: np.ndarray) -> Self:
+        """Forecasts on open questions also agree by being right. Take that part out."""
+        signal = np.sqrt(np.bincount(self.blocks, skills**2 / (4 + skills**2)) / self.sizes)
+        rest = np.sqrt(1 - signal**2)
+        correlations = (self.correlations - np.outer(signal, signal)) / np.outer(rest, rest)
+        return replace(self, correlations=correlations.clip(-1, 1))
 
-        def removed(amount: float) -> Pairs:
-            signal = np.sqrt(amount * shares)
-            rest = np.sqrt(1 - signal**2)
-            correlations = (self.correlations - np.outer(signal, signal)) / np.outer(rest, rest)
-            return replace(self, correlations=correlations.clip(-1, 1))
-
-        # What everyone shares looks just like signal, so only outcomes can measure it.
-        resolved, most = known.answers.max(initial=0), 0.95 / max(shares.max(), 0.5)
-        trust = resolved / (resolved + DOZEN) * known.shared.any()
-        target = trust * known.typical + (1 - trust) * removed(min(1, most)).typical
-        amounts = np.linspace(most, 0, 9)
-        return removed(float(np.interp(target, [removed(amount).typical for amount in amounts], amounts)))
-
-    def _joined(self, other: "Pairs", say: float) -> Self:
-        shared = self.shared + say * other.shared
-        total = self.correlations * self.shared + say * other.correlations * other.shared
-        answers, telling = self.answers + say * other.answers, self.telling + say * other.telling
+    def _joined(self, other: "Pairs", weight: float) -> Self:
+        shared = self.shared + weight * other.shared
+        total = self.correlations * self.shared + weight * other.correlations * other.shared
+        answers = self.answers + weight * other.answers
+        telling = self.telling + weight * other.telling
         return type(self)(self.blocks, answers, total / (shared + _TINY), shared, telling)
+
+
+def calibrated_skills(current: Record) -> np.ndarray:
+    """From open questions alone: a calibrated voice of skill s has variance s² + s⁴/4, at even odds."""
+    return np.sqrt(2 * (np.sqrt(1 + current.residuals.variances) - 1))
 
 
 def _totals(errors: SparseTable, weights: np.ndarray, blocks: np.ndarray) -> list[np.ndarray]:
@@ -111,9 +106,3 @@ def _totals(errors: SparseTable, weights: np.ndarray, blocks: np.ndarray) -> lis
     )
     by_pair = [cross(signed, signed), cross(squared, present), cross(present, present)]
     return by_pair + [np.bincount(blocks, errors.column_sums(values**2)) for values in (scaled, squares)]
-
-
-def _signal_shares(history: History) -> np.ndarray:
-    """The part of each voice's variance that follows the outcome."""
-    skills = history.residuals.skills_near(history.open.residuals.calibrated_skills).clip(min=0)
-    return skills**2 / (4 + skills**2)

@@ -1,140 +1,128 @@
-"""Do the open questions look like the ones that taught the pool? A profile of those is kept, to tell."""
+"""Statistics of each question, for the crowd and for its most active voices, and what they usually are."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.sparse import csc_array
 
-from crowdworth.pools.crowd.history import History
-from crowdworth.pools.crowd.residuals import LEAST_SPREAD
-from crowdworth.pools.crowd.shrinkage import AS_IDEAL
-from crowdworth.pools.crowd.traits import (
-    CROWD_TRAITS,
-    TOLERANCE,
-    VOICE_TRAITS,
-    Change,
-    Moments,
-    any_trait,
-    change_between,
-    crowd_traits,
-    usual_reach,
-    voice_change,
-    voice_traits,
-    weigh,
-    within,
-)
-from crowdworth.pools.sparse import SparseTable
+from crowdworth.pools.crowd.priors import LEAST_SPREAD, SHIFT_BOUND
+from crowdworth.pools.crowd.record import Record
+from crowdworth.study.learners import pairwise_correlations
 
-_SHIFT_ODDS = -logit(AS_IDEAL)
-# A smaller chance than this is not acted on, so that questions seldom affect one another.
-LEAST_CHANCE = 1 / 3
+CROWD_STATISTICS = ("level", "boldness", "disagreement", "outcomes")
+VOICE_STATISTICS = ("level", "boldness", "distance", "skill")
+_MOST_WATCHED = 24
+_LONG_PERIODS = 10
+_TINY = 1e-9
+
+
+class Totals(NamedTuple):
+    """Of standardised statistics. The last two axes are series (the crowd, then each voice) and statistic."""
+
+    weight: np.ndarray
+    total: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.total / (self.weight + _TINY)
+
+    @property
+    def squares(self) -> np.ndarray:
+        return self.total * self.mean
+
+    def by(self, labels: np.ndarray) -> "Totals":
+        """Added up along the first axis, for each label from 0."""
+        rows, shape = len(labels), self.total.shape[1:]
+        members = csc_array((np.ones(rows), labels, np.arange(rows + 1)), (labels.max(initial=0) + 1, rows))
+        return Totals(*((members @ part.reshape(rows, np.prod(shape))).reshape(-1, *shape) for part in self))
+
+    def split(self) -> tuple["Totals", "Totals"]:
+        """All that comes before each boundary along the first axis, and all that comes after."""
+        count, total = self.weight.cumsum(axis=0), self.total.cumsum(axis=0)
+        return Totals(count[:-1], total[:-1]), Totals(count[-1] - count[:-1], total[-1] - total[:-1])
 
 
 @dataclass(frozen=True)
 class Profile:
-    centre: float
-    reach: float
-    settled: np.ndarray  # whether each voice is part of `crowd`
-    crowd: Moments
-    voices: Moments
-    wander: np.ndarray  # of each voice's traits
-    bias: float  # the log odds by which the record's yeses outnumber what the crowd expected
-    unselected: float  # how far the consensus would move, if that came only of which resolved first
+    """The last four arrays have shape (series, statistics)."""
+
+    settled: np.ndarray  # whether each voice has a record that has not changed; no others are looked at
+    centre: float  # the usual consensus
+    watched: np.ndarray  # the most active voices
+    partners: np.ndarray  # for each of those, the position among them of the one most like it
+    mean: np.ndarray
+    spread: np.ndarray
+    count: np.ndarray  # the weighted number of questions behind each statistic
+    dispersion: np.ndarray  # how much more its mean varies than it would if questions were unrelated
 
     @classmethod
-    def of(
-        cls, record: History, level: float, sources: float, settled: np.ndarray, wander: np.ndarray
-    ) -> Self:
-        """The crowd since its level and its sources last changed, and each voice as far as is remembered."""
-        recent, record = record.since(level).sampled(), record.sampled()
-        reach = usual_reach(record.table, recent.centre)
-        crowd, latest = (
-            _crowd(within(reach, part.table.only(settled), recent.centre), part.weights, recent.centre)
-            for part in (recent, recent.since(sources))
+    def of(cls, record: Record, settled: np.ndarray) -> Self:
+        record = record.among(settled)
+        table = record.table
+        watched = table.most_active(min(_MOST_WATCHED, int(np.count_nonzero(table.answers))))
+        likeness, _ = pairwise_correlations(table.columns_at(watched).dense() * record.signal[:, None])
+        partners = np.array([row.argmax() for row in likeness.round(9) - 3 * np.eye(len(watched))], int)
+        statistics = _statistics(record, record.centre, watched, partners)
+        present = ~np.isnan(statistics)
+        values = np.where(present, statistics, 0)
+        count, total, squares = (
+            np.tensordot(record.row_weights, part, 1) for part in (present, values, values**2)
         )
-        # New sources change how the consensus scatters, but not where it lies.
-        crowd.totals[:, 1:] = latest.totals[:, 1:]
-        voices = _voices(within(reach, record.table, recent.centre), record.weights, recent.centre)
-        return cls(recent.centre, reach, settled, crowd, voices, wander, *_selection(recent))
+        mean = total / (count + _TINY)
+        variance = (squares - total * mean).clip(min=0) / (count - 1).clip(min=1)
+        spread = np.sqrt(variance + LEAST_SPREAD**2)
+        profile = cls(settled, record.centre, watched, partners, mean, spread, count, np.ones_like(count))
 
-    def shift(self, table: SparseTable) -> tuple[Change, float]:
-        """The crowd's clearest departure on these questions, and the chance that any is real."""
-        now = _crowd(
-            within(self.reach, table.only(self.settled), self.centre), np.ones(table.height), self.centre
-        )
-        # A consensus of other people scatters differently, and the pool allows for that by itself.
-        tolerance = TOLERANCE + 2 * self._turnover(table) * (np.array(CROWD_TRAITS) != "level")
-        change = np.nan_to_num(change_between(self.crowd, now))
-        evidence = weigh(change, self.crowd, now, tolerance=tolerance)
-        # A new level also shows as boldness, and boldness as disagreement, so the first is named.
-        at = (evidence >= min(evidence.max(), np.log(20))).argmax()
-        odds, selected = any_trait(evidence) + _SHIFT_ODDS, self._selection_odds(now)
-        clearest = ("selection", self.bias) if selected > odds else (CROWD_TRAITS[at], float(change[at]))
-        return Change(None, np.inf, *clearest), float(expit(np.logaddexp(odds, selected)))
+        if len(np.unique(record.events)) == table.height and not np.ptp(record.times):
+            return profile
+        each = profile._by_row(record, statistics)
+        by_event = each.by(np.unique(record.events, return_inverse=True)[1])
+        by_period = each.by(record.periods(_LONG_PERIODS))
+        # The best single step may be a change, so it is no part of the usual wander.
+        step = np.add(*(side.squares for side in by_period.split())).max(axis=0, initial=0)
+        dispersion = np.maximum(_scatter(by_event, 0, 1), _scatter(by_period, step, 2))
+        # One series measures it poorly, and a crowd's series tend to wander alike.
+        return replace(profile, dispersion=((dispersion + dispersion.mean(axis=0)) / 2).clip(min=1))
 
-    def suspects(self, table: SparseTable, record: np.ndarray, least: float) -> tuple[list[Change], float]:
-        """The voices that now stand differently to the rest, with a chance above `least`, and that chance."""
-        table = within(self.reach, table, self.centre)
-        now, say = _voices(table, np.ones(table.height), self.centre), record / record.sum()
-        change = voice_change(self.voices, now)
-        compared, change = ~np.isnan(change[:, 0]), np.nan_to_num(change)
-        if compared.sum() < 2:
-            return [], 0.0
-        # Open questions are often of a kind, which moves every voice somewhat. A suspect must move further.
-        usual = 2 * np.median(change[compared] ** 2, axis=0) - np.median(
-            1 / (now.count[compared] + 1e-9), axis=0
-        )
-        tolerance = np.sqrt(usual.clip(min=TOLERANCE**2))
-        evidence = weigh(change, self.voices, now, self.wander, tolerance, size=2)
-        # A record that leaves nobody else a say may well be too good to be true.
-        odds = any_trait(evidence) + _SHIFT_ODDS + np.log(say**2 / (1 - AS_IDEAL * say))
-        found = np.flatnonzero(compared & (odds > logit(least))).tolist()
-        trait = evidence.argmax(axis=1)
-        changes = [Change(at, np.inf, VOICE_TRAITS[trait[at]], float(change[at, trait[at]])) for at in found]
-        return changes, float(expit(odds[found].max(initial=-np.inf)))
+    def totals(self, record: Record) -> Totals:
+        """For each row."""
+        statistics = _statistics(record.among(self.settled), self.centre, self.watched, self.partners)
+        return self._by_row(record, statistics)
 
-    def _turnover(self, table: SparseTable) -> float:
-        """The share of these forecasts that come from other voices than the record's would, beyond chance."""
-        usual, now = self.voices.count[:, 0] * self.settled, table.answers * self.settled
-        expected = usual * now.sum() / (usual.sum() + 1e-9)
-        return float(
-            np.sum((np.abs(now - expected) - np.sqrt(expected)).clip(min=0)) / (2 * now.sum() + 1e-9)
-        )
-
-    def _selection_odds(self, now: Moments) -> float:
-        """The log odds that the crowd is unbiased, and one outcome only resolves sooner than the other."""
-        before, after = self.crowd.count[0], now.count[0]
-        if not (before and after):
-            return -np.inf
-        # Crowds are often a little biased, but seldom by as much as selection can make them seem.
-        prior = _SHIFT_ODDS + _log_density(self.bias, 1.5**2) - _log_density(self.bias, 0.7**2)
-        moved = now.mean[0] - self.crowd.mean[0]
-        noise = (self.crowd.scatter[0] / before + LEAST_SPREAD**2) * (1 / before + 1 / after + TOLERANCE**2)
-        selected = _log_density(moved - self.unselected, noise + (self.unselected / 3) ** 2)
-        return min(prior, 1) + selected - _log_density(moved, noise)
+    def _by_row(self, record: Record, statistics: np.ndarray) -> Totals:
+        standardised = ((statistics - self.mean) / self.spread).clip(-SHIFT_BOUND, SHIFT_BOUND)
+        present, weights = ~np.isnan(standardised), record.row_weights[:, None, None]
+        return Totals(weights * present, weights * np.where(present, standardised, 0))
 
 
-def _log_density(value: float, variance: float) -> float:
-    return float(-(value**2 / variance + np.log(variance)) / 2)
+def _scatter(totals: Totals, explained: np.ndarray | float, fitted: int) -> np.ndarray:
+    """The mean square between these means, over what unrelated questions would give."""
+    freedom = np.count_nonzero(totals.weight, axis=0) - fitted
+    return (totals.squares.sum(axis=0) - explained) / freedom.clip(min=1)
 
 
-def _selection(record: History) -> tuple[float, float]:
-    """`bias` and `unselected`. A calibrated crowd's forecasts on each outcome give its base rate away."""
-    table, counts = record.table, record.by_outcome.sum(axis=0)
-    if not counts.all():
-        return 0.0, 0.0
-    on_no, on_yes = table.means(expit(table.values)) @ record.by_outcome / counts
-    expected, seen = np.clip(on_no / (on_no + 1 - on_yes), 1e-9, 1 - 1e-9), counts[1] / counts.sum()
-    gap = np.diff(table.means() @ record.by_outcome / counts)[0]
-    # Shrunk by its noise, so that a short record is not taken for a selected one.
-    bias = (logit(seen) - logit(expected)) / (1 + np.sum(1 / counts))
-    return float(bias), float(gap * (expected - seen))
+def _statistics(record: Record, centre: float, watched: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    """Of shape (rows, series, statistics), with NaN where one does not apply."""
+    table, options = record.table, record.options
+    consensus = np.where(table.answered > 0, record.consensus, np.nan)
+    sided = np.where(options.sided != 0, options.sided, np.nan)
+    signal = np.where(record.signal != 0, record.signal, np.nan)
+    usual = centre * options.sided
+    boldness = np.abs(consensus - usual)
+    others = np.where(table.answered > 1, table.answered - 1, np.nan)
+    disagreement = table.sums(np.abs(table.values - table.spread(consensus))) / np.sqrt(
+        others * table.answered
+    )
+    surprise = signal - np.tanh(consensus / 2) / 2
+    of_crowd = np.column_stack([consensus * sided, boldness, disagreement, surprise * sided])
 
-
-def _crowd(table: SparseTable, weights: np.ndarray, centre: float) -> Moments:
-    return Moments.of(np.zeros(table.height, int), (), crowd_traits(table, centre), weights)
-
-
-def _voices(table: SparseTable, weights: np.ndarray, centre: float) -> Moments:
-    return Moments.of(table.columns, (table.width,), voice_traits(table, centre), table.spread(weights))
+    said = table.columns_at(watched).dense()
+    apart = said - consensus[:, None]
+    of_voices = [
+        apart * sided[:, None],
+        np.abs(said - usual[:, None]) - boldness[:, None],
+        np.abs(said - said[:, partners]),
+        apart * signal[:, None],
+    ]
+    return np.concatenate([of_crowd[:, None], np.stack(of_voices, axis=2)], axis=1)

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     StrictBool,
@@ -20,18 +21,18 @@ from pydantic import (
 )
 
 from crowdworth.errors import InputError
-from crowdworth.pools.crowd.blend import TERMS, Blend
-from crowdworth.pools.crowd.copies import Voices
+from crowdworth.pools.crowd.calibration import Calibration
+from crowdworth.pools.crowd.change import Change
 from crowdworth.pools.crowd.count import Count
-from crowdworth.pools.crowd.evidence import Evidence
+from crowdworth.pools.crowd.errors import Errors
+from crowdworth.pools.crowd.features import DEVIATIONS, TERMS
 from crowdworth.pools.crowd.migrations import VERSION, upgraded
 from crowdworth.pools.crowd.model import Model
 from crowdworth.pools.crowd.overlaps import Overlaps
-from crowdworth.pools.crowd.profile import Profile
-from crowdworth.pools.crowd.readings import Readings
-from crowdworth.pools.crowd.softmax import Softmax
-from crowdworth.pools.crowd.traits import CROWD_TRAITS, VOICE_TRAITS, Change, Moments
+from crowdworth.pools.crowd.profile import CROWD_STATISTICS, Profile
+from crowdworth.pools.crowd.shrinkage import Posterior
 from crowdworth.pools.crowd.tree import Tree
+from crowdworth.pools.crowd.voices import Voices
 
 Label = StrictBool | StrictInt | StrictFloat | StrictStr
 Index = Annotated[int, Field(ge=0, lt=2**31)]
@@ -40,41 +41,41 @@ Index = Annotated[int, Field(ge=0, lt=2**31)]
 class _Section(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
+    @classmethod
+    def _with(cls, **values: Any) -> Self:
+        """Arrays become lists."""
+        return cls(
+            **{
+                key: value.tolist() if isinstance(value, np.ndarray) else value
+                for key, value in values.items()
+            }
+        )
 
-class _Columns(_Section):
-    """A table, stored as a list for each column."""
-
-    @model_validator(mode="after")
-    def _equally_long(self) -> Self:
-        _require(len({len(column) for _, column in self if column is not None}) == 1, "lists of one length")
-        return self
+    def arrays(self) -> dict[str, Any]:
+        return {key: np.array(value) if isinstance(value, list) else value for key, value in self}
 
 
-class SavedForecasters(_Columns):
+class SavedForecasters(_Section):
     name: list[Label] | None
     voice: list[Index] = Field(min_length=1)
-    share: list[PositiveFloat]
-    zero: list[Annotated[float, Field(gt=0, lt=0.5)]] | None
 
 
-class SavedVoices(_Columns):
-    middle: list[float]
+class SavedVoices(_Section):
+    weight: list[PositiveFloat]
+    newcomer: list[bool]
+    known: list[bool]
+    informed: list[bool]
     spread: list[PositiveFloat]
     skill: list[float]
-    record: list[PositiveFloat]
-    newcomer: list[bool]
-    informed: list[bool]
-    stack: list[tuple[float, float, float]]
+    skill_variance: list[NonNegativeFloat]
+    bias: list[float]
+    bias_variance: list[NonNegativeFloat]
 
 
 class SavedTree(_Section):
-    level: list[Annotated[float, Field(lt=1)]] = Field(min_length=1)
     parent: list[Index]
+    level: list[Annotated[float, Field(lt=1)]] = Field(min_length=1)
     source: list[Index]
-
-    @classmethod
-    def of(cls, tree: Tree) -> Self:
-        return cls(level=tree.level.tolist(), parent=tree.parent.tolist(), source=tree.source.tolist())
 
     def tree(self) -> Tree:
         return Tree(np.array(self.parent, int), np.array(self.level), np.array(self.source, int))
@@ -89,6 +90,39 @@ class SavedTree(_Section):
         return self
 
 
+class SavedCalibration(_Section):
+    shared: list[float]
+    covariance: list[list[float]]
+    personal: list[float]
+    personal_variance: list[NonNegativeFloat]
+    model_chance: NonNegativeFloat
+
+
+class SavedProfile(_Section):
+    settled: list[bool]
+    centre: float
+    watched: list[Index]
+    partners: list[Index]
+    mean: list[list[float]]
+    spread: list[list[PositiveFloat]]
+    count: list[list[NonNegativeFloat]]
+    dispersion: list[list[PositiveFloat]]
+
+    def profile(self) -> Profile:
+        positions: dict[str, Any] = {
+            key: np.array(getattr(self, key), int) for key in ("watched", "partners")
+        }
+        return Profile(**self.arrays() | positions)
+
+    def fits(self, voices: int) -> bool:
+        shapes = {np.shape(part) for part in (self.mean, self.spread, self.count, self.dispersion)}
+        return (
+            shapes == {(1 + len(self.watched), len(CROWD_STATISTICS))}
+            and len(self.settled) == voices > max(self.watched, default=0)
+            and len(self.partners) == len(self.watched) > max(self.partners, default=-1)
+        )
+
+
 class SavedChange(_Section):
     voice: Index | None
     time: float | None
@@ -97,176 +131,128 @@ class SavedChange(_Section):
 
     @classmethod
     def of(cls, change: Change) -> Self:
-        time = change.time if change.time < np.inf else None
-        return cls(voice=change.voice, time=time, trait=change.trait, size=change.size)
+        return cls._with(**change._asdict() | {"time": change.time if change.time < np.inf else None})
 
     def change(self) -> Change:
         return Change(self.voice, np.inf if self.time is None else self.time, self.trait, self.size)
 
 
-class SavedProfile(_Section):
-    centre: float
-    reach: PositiveFloat
-    settled: list[bool]
-    crowd: list[list[float]]
-    by_voice: list[list[list[float]]]
-    wander: list[list[PositiveFloat]]
-    bias: float
-    unselected: float
-
-    @classmethod
-    def of(cls, profile: Profile) -> Self:
-        return cls(
-            centre=profile.centre,
-            reach=profile.reach,
-            settled=profile.settled.tolist(),
-            crowd=profile.crowd.totals.tolist(),
-            by_voice=profile.voices.totals.tolist(),
-            wander=profile.wander.tolist(),
-            bias=profile.bias,
-            unselected=profile.unselected,
-        )
-
-    def profile(self) -> Profile:
-        crowd, voices = Moments(np.array(self.crowd)), Moments(np.array(self.by_voice))
-        return Profile(
-            self.centre,
-            self.reach,
-            np.array(self.settled),
-            crowd,
-            voices,
-            np.array(self.wander),
-            self.bias,
-            self.unselected,
-        )
-
-    def fits(self, voices: int) -> bool:
-        shapes = [np.shape(part) for part in (self.settled, self.crowd, self.by_voice, self.wander)]
-        return shapes == [
-            (voices,),
-            (3, len(CROWD_TRAITS)),
-            (3, voices, len(VOICE_TRAITS)),
-            (voices, len(VOICE_TRAITS)),
-        ]
-
-
-class SavedOptions(_Section):
-    power: float
-    against: float
-    geometric: float
-    levels: dict[str, float]
-
-
 class SavedPool(_Section):
     format: Literal["crowdworth-model"]
-    version: Literal[2]
-    log_odds: bool
+    version: Literal[3]
     classes: tuple[Label, Label]
+    floor: Annotated[float, Field(gt=0, lt=0.5)] | None
+    pair: tuple[str, str]
     questions: NonNegativeInt
-    sample_size: float
-    measured: float
+    sample_size: NonNegativeFloat
+    measured: NonNegativeFloat
     base_rate: float
-    freedom: Annotated[float, Field(gt=2)] | None
-    blend: dict[str, float]
+    common_variances: tuple[NonNegativeFloat, NonNegativeFloat]
     usual_count: Annotated[float, Field(gt=0.99)]
-    doubt: Annotated[float, Field(ge=0, le=1)]
+    fallback_weight: Annotated[float, Field(ge=0, le=1)]
+    options: list[str]
     forecasters: SavedForecasters
     voices: SavedVoices
     evidence_tree: SavedTree
     count_tree: SavedTree
     correlations: list[list[float]] | None
+    calibration: SavedCalibration
     profile: SavedProfile | None
     changes: list[SavedChange]
-    options: SavedOptions | None = None
 
     @classmethod
-    def of(cls, model: Model, log_odds: bool, classes: np.ndarray, names: np.ndarray | None) -> Self:
+    def of(cls, model: Model, classes: np.ndarray, names: np.ndarray | None) -> Self:
         plain = None if names is None else [n.item() if isinstance(n, np.generic) else n for n in names]
         if plain and not all(isinstance(name, str | int | float) for name in plain):
             raise InputError("To save a pool, name its forecasters with text or numbers.")
-        readings, evidence, voices = model.readings, model.readings.evidence, np.arange(model.voices.count)
-        return cls(
+        errors = model.errors
+        evidence_tree, count_tree = (
+            SavedTree._with(parent=tree.parent, level=tree.level, source=tree.source)
+            for tree in (errors.tree, model.count.tree)
+        )
+        return cls._with(
             format="crowdworth-model",
             version=VERSION,
-            log_odds=log_odds,
-            classes=tuple(classes.tolist()),
+            classes=classes,
+            floor=model.voices.floor,
+            pair=model.pair,
             questions=model.questions,
             sample_size=model.sample_size,
-            base_rate=evidence.base_rate,
-            measured=model.measured,
-            freedom=evidence.freedom,
-            blend=model.blend.coefficients,
-            usual_count=model.blend.count,
-            doubt=model.blend.doubt,
-            forecasters=SavedForecasters(
-                name=plain,
-                voice=model.voices.labels.tolist(),
-                share=model.voices.shares.tolist(),
-                zero=None if model.zeros is None else model.zeros.tolist(),
+            measured=errors.measured,
+            base_rate=errors.base_rate,
+            common_variances=(errors.skill.common_variance, errors.bias.common_variance),
+            usual_count=model.usual_count,
+            fallback_weight=model.fallback_weight,
+            options=model.names,
+            forecasters=SavedForecasters._with(name=plain, voice=model.voices.labels),
+            voices=SavedVoices._with(
+                weight=model.voice_weights,
+                newcomer=model.newcomers,
+                known=errors.known,
+                informed=np.isin(np.arange(model.voices.count), model.count.informed),
+                spread=errors.spread,
+                skill=errors.skill.mean,
+                skill_variance=errors.skill.own_variance,
+                bias=errors.bias.mean,
+                bias_variance=errors.bias.own_variance,
             ),
-            voices=SavedVoices(
-                middle=evidence.middle.tolist(),
-                spread=evidence.spread.tolist(),
-                skill=evidence.skill.tolist(),
-                stack=model.blend.stack.T.tolist(),
-                record=readings.record.tolist(),
-                newcomer=np.isin(voices, readings.newcomers).tolist(),
-                informed=np.isin(voices, model.count.informed).tolist(),
-            ),
-            evidence_tree=SavedTree.of(evidence.tree),
-            count_tree=SavedTree.of(model.count.tree),
-            correlations=overlaps.matrix.tolist()
-            if isinstance(overlaps := evidence.correlations, Overlaps)
-            else None,
-            profile=SavedProfile.of(model.profile) if model.profile else None,
+            evidence_tree=evidence_tree,
+            count_tree=count_tree,
+            correlations=errors.correlations.matrix if isinstance(errors.correlations, Overlaps) else None,
+            calibration=SavedCalibration._with(**vars(model.calibration)),
+            profile=model.profile and SavedProfile._with(**vars(model.profile)),
             changes=[SavedChange.of(change) for change in model.changes],
-            options=SavedOptions(**vars(model.softmax)) if model.softmax else None,
         )
 
     def model(self) -> Model:
-        voices = {name: np.array(column) for name, column in self.voices}
-        tree, zeros = self.evidence_tree.tree(), self.forecasters.zero
-        evidence = Evidence(
+        voices, tree = self.voices.arrays(), self.evidence_tree.tree()
+        errors = Errors(
             tree=tree,
             correlations=Overlaps(np.array(self.correlations)) if self.correlations else tree,
+            measured=self.measured,
+            known=voices["known"],
             spread=voices["spread"],
-            skill=voices["skill"],
-            middle=voices["middle"],
+            skill=Posterior(voices["skill"], voices["skill_variance"], self.common_variances[0]),
+            bias=Posterior(voices["bias"], voices["bias_variance"], self.common_variances[1]),
             base_rate=self.base_rate,
-            freedom=self.freedom,
         )
         return Model(
-            voices=Voices(np.array(self.forecasters.voice), np.array(self.forecasters.share)),
-            readings=Readings(evidence, voices["record"], np.flatnonzero(voices["newcomer"])),
-            count=Count(np.flatnonzero(voices["informed"]), self.count_tree.tree()),
-            blend=Blend(self.blend, voices["stack"].T.copy(), self.usual_count, self.doubt),
-            zeros=None if zeros is None else np.array(zeros),
+            voices=Voices(np.array(self.forecasters.voice), self.floor),
+            newcomers=voices["newcomer"],
+            pair=self.pair,
+            changes=[change.change() for change in self.changes],
             profile=self.profile.profile() if self.profile else None,
-            changes=[saved.change() for saved in self.changes],
-            measured=self.measured,
+            errors=errors,
+            count=Count(np.flatnonzero(voices["informed"]), self.count_tree.tree()),
+            usual_count=self.usual_count,
+            names=self.options,
+            calibration=Calibration(**self.calibration.arrays()),
+            voice_weights=voices["weight"],
+            fallback_weight=self.fallback_weight,
             questions=self.questions,
             sample_size=self.sample_size,
-            softmax=Softmax(**dict(self.options)) if self.options else None,
         )
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
-        names, voices = self.forecasters.name or [], len(self.voices.record)
-        _require(len(set(names)) == len(names), "each name once")
+        names, voices = self.forecasters.name, len(self.voices.weight)
+        _require(
+            names is None or len(set(names)) == len(names) == len(self.forecasters.voice), "each name once"
+        )
+        _require({len(column) for _, column in self.voices} == {voices}, "lists of one length in voices")
         _require(set(self.forecasters.voice) == set(range(voices)), "a forecaster for each voice")
         _require(len(self.evidence_tree.source) == voices, "every voice in evidence_tree")
         _require(len(self.count_tree.source) == sum(self.voices.informed), "the informed in count_tree")
-        _require(
-            self.log_odds == (self.forecasters.zero is None), "zero just when forecasts are probabilities"
-        )
-        _require(self.profile is None or self.profile.fits(voices), "a profile of every voice")
+        shared, personal = len(TERMS) + len(self.options), len(DEVIATIONS) * voices
+        shapes = [np.shape(part) for _, part in self.calibration]
+        _require(shapes == [(shared,), (shared, shared), (personal,), (personal,), ()], "every coefficient")
+        _require(self.profile is None or self.profile.fits(voices), "a profile of these voices")
         _require(all((change.voice or 0) < voices for change in self.changes), "changes in known voices")
         if self.correlations:
             square = np.shape(self.correlations) == (voices, voices)
             _require(
                 square and np.linalg.eigvalsh(self.correlations)[0] > 0, "a correlation matrix of the voices"
             )
-        _require(set(self.blend) == set(TERMS), f"a blend of {', '.join(TERMS)}")
         return self
 
 
@@ -285,7 +271,7 @@ def read_saved(path: Path) -> SavedPool:
         first = error.errors()[0]
         cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
         raise InputError(f"{path} is not a whole saved CrowdPool ({cause}).") from error
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
         raise InputError(
             f"{path} is not a whole saved CrowdPool ({type(error).__name__}: {error})."
         ) from error

@@ -1,4 +1,4 @@
-"""Residuals that are shared down a tree of sources, and the linear algebra that the tree makes cheap.
+"""Errors that are shared down a tree of sources, and the linear algebra that the tree makes cheap.
 
 A forecaster's error is a sum of independent parts: one for each source above them, and one of their own.
 So two forecasters correlate at the `level` of the lowest source that they share.
@@ -10,11 +10,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdworth.pools.sparse import SparseTable, cross
+from crowdworth.pools.crowd.priors import LEAST_GROUP_RISE
+from crowdworth.pools.sparse import SparseTable
 
-_SUMS_AT_ONCE, _FEW_SOURCES = 4_000_000, 16
-# Clustering leaves the least typical for last, so the rest always seem to share a little more than all do.
-_LEAST_GROUP_RISE = 0.075
+_SUMS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,11 @@ class Tree:
         """The variance of each forecaster's own part."""
         return 1 - self.level[self.source]
 
+    @property
+    def free_share(self) -> float:
+        """The number of its levels, over that of the correlations that they set."""
+        return min(2 * len(self.level) / max(len(self.source), 1) ** 2, 1)
+
     def matrix(self) -> np.ndarray:
         """R itself, for a small crowd."""
         under = self.attached.toarray()
@@ -66,15 +70,15 @@ class Tree:
     def _inherited(self, shared: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The expected error that each source hands down, and its damping: up the tree, then down again.
 
-        `sums` has shape (sources, 2, cases): the totals of 1 and of the errors over each source's own
-        forecasters, each divided by that forecaster's own variance. Each step is a Sherman–Morrison update.
+        `sums` has shape (sources, 1 + vectors, cases): the totals of 1 and of each vector of errors over a
+        source's own forecasters, each divided by their own variance. A step is a Sherman–Morrison update.
         """
         damping = np.empty(sums[:, 0].shape)
         for at, below in enumerate(sums):
             damping[at] = 1 / (1 + shared[at] * below[0])
             if at < len(self.parent):
                 sums[self.parent[at]] += damping[at] * below
-        inherited = shared * damping * sums[:, 1]
+        inherited = (shared * damping)[:, None] * sums[:, 1:]
         for at in reversed(range(len(self.parent))):
             inherited[at] += damping[at] * inherited[self.parent[at]]
         return inherited, damping
@@ -83,10 +87,12 @@ class Tree:
         """C⁻¹·vector and ln det C, for each case: a column of the variances `shared` and `own`."""
         sums = np.stack([self.attached.T @ (1 / own), self.attached.T @ (vector / own)], axis=1)
         inherited, damping = self._inherited(shared, sums)
-        return (vector - inherited[self.source]) / own, np.log(own).sum(axis=0) - np.log(damping).sum(axis=0)
+        return (vector - inherited[self.source, 0]) / own, np.log(own).sum(axis=0) - np.log(damping).sum(
+            axis=0
+        )
 
     def multiply(self, shared: np.ndarray, own: np.ndarray, vector: np.ndarray) -> np.ndarray:
-        """C·vector, for one case."""
+        """C·vector."""
         totals = self.attached.T @ vector
         for at, parent in enumerate(self.parent):
             totals[parent] += totals[at]
@@ -95,41 +101,29 @@ class Tree:
             inherited[at] += inherited[self.parent[at]]
         return inherited[self.source] + own * vector
 
-    def solve_rows(self, table: SparseTable, values: np.ndarray) -> np.ndarray:
-        """For each question, R⁻¹·values over those who answered; one entry for each forecast, in and out."""
-        sources, result = len(self.level), np.empty(len(values))
-        precision, lowest = (1 / self.own).take(table.columns), self.source.take(table.columns)
+    def solve_rows(self, table: SparseTable, *vectors: np.ndarray) -> np.ndarray:
+        """For each row, R⁻¹·vector over those who answered. A vector has an item for each forecast."""
+        sources = len(self.level)
+        precision = (1 / self.own).take(table.columns)
+        solved = np.array(vectors) * precision
         step = max(1, _SUMS_AT_ONCE // sources)
         for start in range(0, table.height, step):
             starts = table.starts[start : start + step + 1]
-            span, questions = slice(starts[0], starts[-1]), len(starts) - 1
-            cells = lowest[span] * questions + np.repeat(np.arange(questions), np.diff(starts))
-            entries = precision[span], precision[span] * values[span]
-            sums = [np.bincount(cells, part, sources * questions).reshape(sources, -1) for part in entries]
-            inherited, _ = self._inherited(self.shared[:, None], np.stack(sums, axis=1, dtype=float))
-            result[span] = entries[1] - inherited.take(cells) * entries[0]
-        return result
-
-    def weigh_rows(self, table: SparseTable, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """For each question, weights'·R⁻¹·values over those who answered. `weights` goes by voice."""
-        scaled, result = self.attached * (1 / self.own)[:, None], table.matrix(values) @ (weights / self.own)
-        present, said, step = table.present, table.matrix(values), max(1, _SUMS_AT_ONCE // len(self.level))
-        # Dense products are far faster, while the sources are few.
-        scaled = scaled.toarray() if len(self.level) <= _FEW_SOURCES else scaled.tocsr()
-        for start in range(0, table.height, step):
-            ones, rows = (
-                part if step >= table.height else part[start : start + step] for part in (present, said)
+            span, rows = slice(starts[0], starts[-1]), len(starts) - 1
+            cells = (self.source * rows).take(table.columns[span]) + np.repeat(
+                np.arange(rows), np.diff(starts)
             )
-            sums = np.stack([cross(scaled, part.T) for part in (ones, rows)], axis=1)
-            inherited, _ = self._inherited(self.shared[:, None], sums)
-            result[start : start + step] -= np.sum(
-                inherited * cross(scaled * weights[:, None], ones.T), axis=0
-            )
-        return result
+            sums = [np.bincount(cells, part[span], sources * rows) for part in (precision, *solved)]
+            by_source = np.reshape(sums, (-1, sources, rows)).swapaxes(0, 1).astype(float)
+            inherited, _ = self._inherited(self.shared[:, None], by_source)
+            for vector, handed_down in zip(solved, inherited.swapaxes(0, 1), strict=True):
+                vector[span] -= handed_down.take(cells) * precision[span]
+        return solved
 
     def groups(self) -> np.ndarray:
         """One label for each forecaster, from the sources below the root that explain the most."""
-        shared = self.shared * (self.level - self.level[-1] >= _LEAST_GROUP_RISE)
+        # Clustering leaves the least typical for last, so the rest always seem to share a little more.
+        shared = self.shared * (self.level - self.level[-1] >= LEAST_GROUP_RISE)
         size, below = np.bincount(self.source, minlength=len(shared)), np.zeros(len(shared))
         chosen = np.zeros(len(shared), bool)
         for at, parent in enumerate(self.parent):

@@ -54,9 +54,11 @@ def compare(
     consensus differs, or by the share of `influence` that belongs to voices who differ. `gap` is how much
     higher the consensus is on a yes than on a no.
     """
-    # Each question counts once, and the most that one could add is taken off, so none can decide by itself.
-    now = _as_one(profile, current.weighted(1 / (current.options.count - 1)))
-    shift = (now.total - now.total.clip(-SHIFT_BOUND, SHIFT_BOUND)) / (now.weight + _TINY)
+    each = profile.totals(current).by(current.options.question)
+    now = each.by(np.zeros(len(each.total), int))
+    # The most that one question adds, or that one row could, is taken off, so none can decide by itself.
+    most = np.abs(each.total).max(axis=0, initial=SHIFT_BOUND)
+    shift = (now.total - now.total.clip(-most, most)) / (now.weight + _TINY)
     # If these questions differ from the record, it is no comfort that its own periods did too.
     noise = profile.dispersion / (profile.count + _TINY) + 1 / (now.weight + _TINY)
     test = _Test(shift, noise + HARMLESS_SHIFT**2, profile.count)
@@ -102,7 +104,8 @@ def has_changed(changes: Iterable[Change], voices: int) -> np.ndarray:
 def _scan(profile: Profile, record: Record, current: Record) -> tuple[Record, list[Change]]:
     """Try every boundary between periods, with the open questions as the last period."""
     period = record.periods(_PERIODS)
-    past, now = profile.totals(record).by(period), _as_one(profile, current)
+    past = profile.totals(record).by(period)
+    now = profile.totals(current).by(np.zeros(current.table.height, int))
     before, after = Totals(*np.concatenate([past, now], axis=1)).split()
     noise = profile.dispersion * (1 / (before.weight + _TINY) + 1 / (after.weight + _TINY))
     test = _Test(after.mean - before.mean, noise, before.weight)
@@ -171,10 +174,6 @@ def _change(profile: Profile, series: int, factors: np.ndarray, shifts: np.ndarr
         # If none of the crowd's own statistics moved, the voices did, against one another.
         voice, trait = None, CROWD_STATISTICS[clearest] if factors.max() > 1 else "sources"
     return Change(voice, float(time), trait, float(shifts[clearest]))
-
-
-def _as_one(profile: Profile, current: Record) -> Totals:
-    return profile.totals(current).by(np.zeros(current.table.height, int))
 
 
 def _belief(log_odds: np.ndarray) -> np.ndarray:

@@ -162,7 +162,8 @@ def test_the_marginal_likelihood_is_the_integral_over_the_prior(seed, width, den
     rng = np.random.default_rng(seed)
     feature, offset = rng.normal(size=(2, 300))
     y, weights = 1.0 * (rng.random(300) < expit(offset + 0.5 * feature)), rng.uniform(0.5, 1, 300)
-    fit = regression(feature[:, None], dense, y, weights).fit(offset, np.array([width]))
+    # The dense block is never empty, so it starts with a feature that says nothing.
+    fit = regression(np.c_[0 * feature, feature], 1 + dense, y, weights).fit(offset, np.array([1, width]))
 
     def relative_density(slope):
         log_likelihood = weights @ log_expit((2 * y - 1) * (offset + slope * feature))

@@ -73,8 +73,11 @@ def compare(
     changes = [_change(profile, series, factors[series], shift[0, series], np.inf)] if weight else []
 
     # A crowd also looks biased if one outcome resolves first. The open questions then lean the other way.
-    surprise = profile.mean[0, CROWD_STATISTICS.index("outcomes")]
-    expected = -surprise * gap / profile.spread[0, 0]
+    at = 0, CROWD_STATISTICS.index("outcomes")
+    # A lucky run of yeses does the same, so only a bias beyond chance needs explaining.
+    chance = (SHIFT_BOUND * profile.spread[at]) ** 2 / (profile.count[at] + _TINY)
+    bias = -profile.mean[at] * max(1 - chance / (profile.mean[at] ** 2 + _TINY), 0)
+    expected = bias * gap / profile.spread[0, 0]
     selection = float(_belief(UNLIKE_LOG_ODDS + expected * (shift[0, 0, 0] - expected / 2) / noise[0, 0, 0]))
     if selection > weight:
         weight, changes = selection, [Change(None, np.inf, "selection", float(-shift[0, 0, 0]))]

@@ -44,7 +44,7 @@ def change_notes(pool: CrowdPool) -> list[str]:
     """What the fit found, and forgot."""
     by_voice = sorted((c for c in pool.changes_ if c.voice is not None), key=lambda change: -change.time)
     notes = [
-        f"{_when(change)}, {_seen(pool, change)}, so their earlier record is set aside."
+        f"Since about {day_of(change)}, {_seen(pool, change)}, so their earlier record is set aside."
         for change in by_voice[:_MOST_NAMED]
     ]
     if len(by_voice) > _MOST_NAMED:
@@ -52,7 +52,8 @@ def change_notes(pool: CrowdPool) -> list[str]:
         notes = [f"Changed, so their earlier records are set aside: {listed(names)}. See forecasters.csv."]
     for change in pool.changes_:
         if change.voice is None:
-            notes.append(f"{_when(change)}, {_seen(pool, change)}, so the pool learns mostly from then on.")
+            seen = _seen(pool, change)
+            notes.append(f"Since about {day_of(change)}, {seen}, so the pool learns mostly from then on.")
     return notes
 
 
@@ -98,10 +99,6 @@ def method_note(name: str) -> str:
 
 def _changed(pool: CrowdPool) -> list[int]:
     return [change.voice for change in pool.changes_ if change.voice is not None]
-
-
-def _when(change: Change) -> str:
-    return f"Since about {day_of(change)}"
 
 
 def _seen(pool: CrowdPool, change: Change) -> str:

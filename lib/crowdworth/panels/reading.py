@@ -134,7 +134,7 @@ def _without_repeats(panel: Panel) -> Panel:
     labels = resolved["event"].astype(object).mask(grew, "like " + asked.groupby(joined).transform("first"))
     count = labels[grew].nunique()
     note = (
-        f"{asked[grew].nunique():,} resolved questions have nearly the same forecasts and outcomes as "
+        f"{asked[grew].nunique():,} resolved questions have nearly the same forecasts as "
         f"others, so they count as {count:,} event{'s' * (count > 1)}."
     )
     questions = panel.questions.assign(event=pd.concat([labels, panel.open["event"].astype(object)]))
